@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The release that the tests and the published figures were run with.
+TORCH ?= torch==2.13.0
+
+.PHONY: run test lint format bench
+
+run: .venv/.installed
+	$(BIN)/augbench run config.yaml
+
+test: lint
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/.testable
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+format: .venv/.testable
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	$(BIN)/snakefmt Snakefile rules
+
+bench: .venv/.installed
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(BIN)/python -m benchmarks.encoder
+	$(BIN)/python -m benchmarks.mlp
+
+.venv/.installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet '$(TORCH)' --editable .
+	touch $@
+
+.venv/.testable: .venv/.installed
+	$(BIN)/pip install --quiet --editable '.[test]'
+	touch $@

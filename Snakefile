@@ -1,0 +1,75 @@
+# Does augmentation help? Runs config.yaml, or the study given with --configfile.
+
+import os
+import shlex
+import sys
+from pathlib import Path
+
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+ROOT = Path(workflow.basedir)
+# In a checkout, the Snakefile and its jobs use the checkout's code.
+SCRIPTS = ROOT / "workflow_scripts"
+sys.path.insert(0, str(SCRIPTS))
+
+from augbench import paths
+from augbench.errors import exit_with_message
+from augbench.study import folder, layout
+from augbench.study.loading import load_study, read_settings
+from augbench.study.plan import Plan
+
+# `configfile:` would merge config.yaml into a user's study.
+STUDY_FILE = Path((workflow.overwrite_configfiles or [ROOT / "config.yaml"])[-1]).absolute()
+
+with exit_with_message():
+    paths.pin_folders()
+    settings = read_settings(STUDY_FILE) | config
+    settings["output"] = os.getenv(folder.OUTPUT_VARIABLE, settings.get("output", "results"))
+    study = load_study(settings, STUDY_FILE)
+    folder.check_owner(study.output, STUDY_FILE)
+    plan = Plan(study)
+
+IN_CONDA = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
+EXPORTS = [f"PYTHONPATH={SCRIPTS}", f"PYTHON={'python' if IN_CONDA else sys.executable}"]
+shell.prefix(f"export {shlex.join(EXPORTS)}; ".replace("{", "{{").replace("}", "}}"))
+STAGE = '"$PYTHON" -P -m augbench.stages {params.spec:q} {output.receipt:q} >{log:q} 2>&1'
+LOCKS = []
+
+
+# Rules then name files within the results folder, whatever its own path holds.
+workdir: study.output
+
+
+wildcard_constraints:
+    dataset="[^/]+",
+    classifier="[^/]+",
+    augmenter="[^/]+",
+
+
+rule all:
+    default_target: True
+    input:
+        layout.REPORT,
+        layout.VERDICT,
+        layout.LEADERBOARD,
+        plan.of_datasets([layout.ROWS, layout.MODEL_CARD, *plan.augmented()]),
+        plan.of_datasets(plan.of_trainings(layout.PREDICTIONS)),
+
+
+include: "rules/download.smk"
+include: "rules/prepare.smk"
+include: "rules/augment.smk"
+include: "rules/train.smk"
+include: "rules/report.smk"
+
+
+onstart:
+    with exit_with_message():
+        LOCKS.append(folder.claim(study.output, STUDY_FILE))
+
+
+onsuccess:
+    if Path(layout.VERDICT).exists():
+        logger.info(folder.closing_words(study.output))

@@ -1,0 +1,25 @@
+# The default study: `make run`, or `snakemake --cores 4`. docs/study.md lists every key.
+# Only `datasets` is required; the other values here are the defaults.
+
+datasets:
+  trec: {sample: 1000}  # from data/catalog.yaml
+  # tickets: {path: tickets.csv, text: body, label: queue}
+
+preprocessing: []  # steps such as contractions, lower, lemmas, tfidf_filter
+
+augmenters:
+  - aeda
+  - sr
+  - rd
+  # - {name: rd, id: rd_heavy, rate: 0.3}
+
+copies: [3]  # artificial rows per real row
+keep: [1.0]  # the loss filter's share
+sequences: [vanilla]
+classifiers: [tfidf, linear, mlp]
+encoder: sentence-transformers/all-MiniLM-L6-v2  # any hub name or folder
+
+evaluation: {folds: 5, repeats: 5}  # or {train, test, repeats}, or {split: given, repeats}
+metric: auto  # macro F1 if the largest class is over 3 times the smallest, else accuracy
+seed: 0
+output: results

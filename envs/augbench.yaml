@@ -1,0 +1,34 @@
+# The jobs' environment for `snakemake --sdm conda`: pyproject.toml's dependencies, less the
+# workflow engine and the command line.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - ctranslate2>=4.9
+      - filelock
+      - huggingface-hub>=2
+      - jinja2
+      - nltk>=3.10
+      - numpy>=2
+      - pandas>=3
+      - platformdirs
+      - pooch
+      - py-rattler>=0.30
+      - py3langid
+      - pyarrow>=20
+      - pydantic>=2.11
+      - python-calamine
+      - pyyaml
+      - regex
+      - safetensors
+      - scikit-learn>=1.8
+      - scipy
+      - statsmodels
+      - tokenizers
+      - torch>=2.9
+      - transformers>=5
+      - webencodings
+      - xlsxwriter

@@ -1,0 +1,60 @@
+rule aggregate:
+    input:
+        rows=layout.ROWS,
+        splits=layout.SPLITS,
+        outcomes=plan.of_trainings(layout.OUTCOMES),
+    output:
+        summary=layout.SUMMARY,
+        receipt=layout.RECEIPT["aggregate"],
+    log:
+        layout.LOG["aggregate"],
+    conda:
+        "../envs/augbench.yaml"
+    params:
+        spec=plan.spec("aggregate"),
+    message:
+        "compare the arms of {wildcards.dataset}"
+    shell:
+        STAGE
+
+
+rule export:
+    """With `update`, the last model stays in place until the new one is whole."""
+    input:
+        summary=layout.SUMMARY,
+        texts=layout.TEXTS,
+        copies=plan.augmented(),
+    output:
+        card=update(layout.MODEL_CARD),
+        receipt=layout.RECEIPT["export"],
+    log:
+        layout.LOG["export"],
+    conda:
+        "../envs/augbench.yaml"
+    params:
+        spec=plan.spec("export"),
+    message:
+        "export the model of {wildcards.dataset}"
+    shell:
+        STAGE
+
+
+rule report_study:
+    input:
+        summaries=plan.of_datasets([layout.SUMMARY]),
+        receipts=plan.receipts(),
+    output:
+        page=layout.REPORT,
+        verdict=layout.VERDICT,
+        leaderboard=layout.LEADERBOARD,
+        receipt=layout.RECEIPT["report"],
+    log:
+        layout.LOG["report"],
+    conda:
+        "../envs/augbench.yaml"
+    params:
+        spec=plan.spec("report"),
+    message:
+        "write the report"
+    shell:
+        STAGE

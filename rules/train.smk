@@ -1,0 +1,40 @@
+rule train:
+    """All arms of one classifier and augmenter, on every split."""
+    input:
+        texts=layout.TEXTS,
+        splits=layout.SPLITS,
+        copies=plan.copies,
+        vectors=plan.vectors,
+        scorers=layout.SCORERS,
+    output:
+        predictions=layout.PREDICTIONS,
+        outcomes=layout.OUTCOMES,
+        receipt=layout.RECEIPT["train"],
+    log:
+        layout.LOG["train"],
+    wildcard_constraints:
+        augmenter=r"(?!none\.\w+$)[^/]+",
+    conda:
+        "../envs/augbench.yaml"
+    params:
+        spec=plan.spec("train"),
+    message:
+        "train {wildcards.classifier} on {wildcards.dataset}, {wildcards.augmenter}"
+    shell:
+        STAGE
+
+
+use rule train as train_baseline with:
+    input:
+        texts=layout.TEXTS,
+        splits=layout.SPLITS,
+        vectors=plan.vectors,
+    output:
+        predictions=layout.of_baseline(layout.PREDICTIONS),
+        outcomes=layout.of_baseline(layout.OUTCOMES),
+        scorers=layout.SCORERS,
+        receipt=layout.of_baseline(layout.RECEIPT["train"]),
+    log:
+        layout.of_baseline(layout.LOG["train"]),
+    message:
+        "train {wildcards.classifier} on {wildcards.dataset}"

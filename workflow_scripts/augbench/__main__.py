@@ -1,0 +1,3 @@
+from augbench.cli import main
+
+main()

@@ -1,0 +1,32 @@
+"""Writes that are whole or absent, whenever the process dies."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yields a path for a file or folder, which takes `target`'s place if the block succeeds."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
+    try:
+        draft = scratch / target.name
+        yield draft
+        if draft.is_dir() and target.is_dir():
+            target.rename(scratch / ".replaced")
+        draft.replace(target)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def write_text(target: Path, text: str) -> None:
+    with replacing(target) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_json(target: Path, value: object) -> None:
+    write_text(target, json.dumps(value, indent=1) + "\n")

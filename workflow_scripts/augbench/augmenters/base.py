@@ -1,0 +1,97 @@
+"""The augmenters' contract."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+from pydantic import model_validator
+
+from augbench.engines.hardware import Device
+from augbench.settings import Method, Name
+
+if TYPE_CHECKING:
+    from augbench.engines.encoder import Encoder
+
+
+class Augmenter(Method):
+    #: What paths and tables show. By default the name.
+    id: Name = "unnamed"
+
+    #: `row` reads one row, and its output is stored. `fold` reads a fit's training rows.
+    scope: ClassVar[Literal["row", "fold"]] = "row"
+    makes: ClassVar[Literal["text", "vectors"]]
+    citation: ClassVar[str] = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _id_is_the_name(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            return {"id": cls.model_fields["name"].default, **given}
+        return given
+
+    def models(self) -> list[str]:
+        """The pretrained models that must be downloaded first."""
+        return []
+
+    def identity(self, device: Device) -> dict[str, Any]:
+        """All that decides the output, apart from the row, the seed and the copy number."""
+        return {"version": self.version, **self.model_dump(mode="json", exclude={"id"})}
+
+
+class Request(NamedTuple):
+    text: str
+    #: From 1.
+    copy: int
+    #: The row's own seed, shared by its copies. It follows from the study's seed and the text.
+    seed: int
+
+
+class Rejected(NamedTuple):
+    """An output that must not be trained on. The copy then repeats its source."""
+
+    reason: str
+
+
+Outcome = str | Rejected
+
+
+class TextAugmenter(Augmenter):
+    makes = "text"
+
+    def generate(
+        self, requests: Sequence[Request], device: Device
+    ) -> Iterator[tuple[Sequence[int], Sequence[Outcome]]]:
+        """Yields positions in `requests` with their outcomes, in any order and grouping.
+
+        An outcome may depend only on its request and the settings. Copies of one text come
+        together, in order. Yield often: a killed job loses what has not been yielded.
+        """
+        raise NotImplementedError
+
+
+class VectorAugmenter(Augmenter):
+    """Makes each copy's vector from its own row alone."""
+
+    makes = "vectors"
+
+    def vectors(self, requests: Sequence[Request], encoder: "Encoder") -> np.ndarray:
+        """A vector per request, which may depend only on that request and the settings."""
+        raise NotImplementedError
+
+
+class Blend(NamedTuple):
+    #: Copies x k positions among the training rows, the copy's own row first.
+    sources: np.ndarray
+    #: Copies x k weights, which sum to 1 and apply to vectors and targets alike.
+    shares: np.ndarray
+
+
+class BlendAugmenter(Augmenter):
+    """Makes each copy as a weighted mean of training rows."""
+
+    makes = "vectors"
+    scope = "fold"
+
+    def blend(self, rows: int, rng: np.random.Generator) -> Blend:
+        """One copy of each of `rows` training rows."""
+        raise NotImplementedError

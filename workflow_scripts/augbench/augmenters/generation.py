@@ -1,0 +1,116 @@
+"""Runs a text augmenter over rows: seeds, the store, and the table of artificial rows."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from augbench.augmenters.base import Augmenter, Rejected, Request, TextAugmenter
+from augbench.engines.hardware import Device
+from augbench.errors import UserError
+from augbench.hashing import digest, seed_from
+from augbench.store import Store
+
+
+@dataclass
+class Copies:
+    #: `source_id, copy, text, label, changed`
+    frame: pd.DataFrame
+    #: Why each copy was rejected, or an empty string.
+    rejections: list[str]
+    #: How many were not in the store.
+    computed: int
+
+    def counts(self) -> dict[str, Any]:
+        """`requested` is the sum of `new`, `repeated`, `unchanged` and the `rejected`."""
+        changed = self.frame[self.frame["changed"]]
+        repeated = int(changed.duplicated(["source_id", "text"]).sum())
+        rejected = Counter(filter(None, self.rejections))
+        return {
+            "requested": len(self.frame),
+            "new": len(changed) - repeated,
+            "repeated": repeated,
+            "unchanged": len(self.frame) - len(changed) - rejected.total(),
+            "rejected": dict(rejected),
+        }
+
+
+def requests_for(
+    augmenter: Augmenter, texts: Sequence[str], copies: int, seed: int
+) -> list[Request]:
+    """Each row's copies in turn."""
+    seeds = [seed_from(augmenter.name, seed, text) for text in texts]
+    return [
+        Request(text, copy, row_seed)
+        for text, row_seed in zip(texts, seeds, strict=True)
+        for copy in range(1, copies + 1)
+    ]
+
+
+def request_keys(requests: Sequence[Request]) -> list[str]:
+    return [digest(*request) for request in requests]
+
+
+def augment_rows(
+    augmenter: TextAugmenter,
+    rows: pd.DataFrame,
+    copies: int,
+    seed: int,
+    device: Device = "auto",
+    stored: bool = True,
+    finish: Sequence[Callable[[str], str]] = (),
+) -> Copies:
+    """`rows` has `row_id, text, label`. Every row gets exactly `copies` copies.
+
+    `finish` is applied to the copies after the store, so changing it generates nothing anew.
+    """
+    requests = requests_for(augmenter, rows["text"].tolist(), copies, seed)
+
+    def compute(places: list[int]) -> Iterator[tuple[list[int], pa.Table]]:
+        asked = [requests[place] for place in places]
+        for done, outcomes in augmenter.generate(asked, device):
+            yield [places[i] for i in done], _checked(augmenter, [asked[i] for i in done], outcomes)
+
+    if not requests:
+        table, computed = _checked(augmenter, [], []), 0
+    elif stored:
+        store = Store(augmenter.name, augmenter.identity(device))
+        table, computed = store.fetch(request_keys(requests), compute), store.computed
+    else:
+        places, parts = zip(*compute(list(range(len(requests)))), strict=True)
+        table, computed = (
+            pa.concat_tables(parts).take(np.argsort(np.concatenate(places))),
+            len(requests),
+        )
+    sources = rows.iloc[np.repeat(np.arange(len(rows)), copies)].reset_index(drop=True)
+    texts = table["text"].to_pandas()
+    for step in finish:
+        texts = texts.map(step).astype("str")
+    frame = pd.DataFrame(
+        {
+            "source_id": sources["row_id"],
+            "copy": np.tile(np.arange(1, copies + 1), len(rows)),
+            "text": texts,
+            "label": sources["label"],
+            "changed": (texts != sources["text"].astype("str")).astype(bool),
+        }
+    )
+    return Copies(frame, table["rejection"].to_pylist(), computed)
+
+
+def _checked(augmenter: Augmenter, requests: list[Request], outcomes: Sequence[object]) -> pa.Table:
+    if isinstance(outcomes, str) or len(outcomes) != len(requests):
+        raise UserError(f"The augmenter {augmenter.id} must yield a list with a text per request.")
+    texts, rejections = [], []
+    for request, outcome in zip(requests, outcomes, strict=True):
+        if isinstance(outcome, str) and not outcome.strip() and request.text.strip():
+            outcome = Rejected("empty")
+        texts.append(request.text if isinstance(outcome, Rejected) else outcome)
+        rejections.append(outcome.reason if isinstance(outcome, Rejected) else "")
+    return pa.table(
+        {"text": pa.array(texts, pa.string()), "rejection": pa.array(rejections, pa.string())}
+    )

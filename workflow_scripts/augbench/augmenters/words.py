@@ -1,0 +1,130 @@
+"""A text as the words that may be edited, and the gaps around them, which stay byte for byte."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import regex
+
+NEGATORS = {
+    *("no", "not", "never", "none", "nor", "neither", "nobody", "nothing", "nowhere", "without"),
+    *("cannot", "hardly", "barely", "scarcely", "dont", "doesnt", "didnt", "cant", "wont", "isnt"),
+    *("arent", "wasnt", "werent", "hasnt", "havent", "hadnt", "couldnt", "wouldnt", "shouldnt"),
+    *("aint", "nicht", "nichts", "nie", "niemals", "niemand", "nein", "ohne", "kein", "keine"),
+    *("keinen", "keinem", "keiner", "keines", "ne", "pas", "jamais", "rien", "aucun", "aucune"),
+    *("sans", "non", "nunca", "nada", "nadie", "ni", "não", "nem", "niet", "geen", "nooit"),
+}
+
+# Spans with spaces or brackets in them. Addresses, codes and emoji need no pattern, since
+# only plain words are ever edited.
+_CURRENCY = r"(?:USD|EUR|GBP|CHF|JPY|dollars?|euros?|pounds?|cents?|percent|thousand|[mb]illion)"
+_PROTECTED = regex.compile(
+    rf"""
+      \{{[^{{}}\n]{{0,80}}\}} | <[^<>\n]{{1,80}}> | \[[^\[\]\n]{{1,80}}\] | `[^`\n]{{1,200}}`
+    | (?<=\d[ ]){_CURRENCY}\b(?:[ ]{_CURRENCY}\b)? | \b[A-Z]{{3}}(?=[ ]\d)
+    """,
+    regex.VERBOSE,
+)
+_OPENING, _CLOSING = "\"'“‘„«‹(¿¡*", "\"'”’“»›).,;:!?…*"
+_PLAIN_WORD = regex.compile(
+    rf"(?<=(?:^|\s)[{_OPENING}]{{0,4}})"
+    r"\p{L}[\p{L}\p{M}]*+(?:['’-]\p{L}[\p{L}\p{M}]*+)*+"
+    rf"(?=[{_CLOSING}]*+(?:\s|$))"
+)
+_ANY_WORD = regex.compile(r"\S+")
+_SENTENCE_END = regex.compile(rf"[.!?\n][{_OPENING}{_CLOSING}\s]*$")
+
+
+def is_negator(word: str) -> bool:
+    lower = word.lower().replace("’", "'")
+    return lower in NEGATORS or lower.endswith("n't") or lower.startswith("n'")
+
+
+@cache
+def _compiled(pattern: str) -> regex.Pattern:
+    return regex.compile(pattern)
+
+
+def protected_spans(text: str, patterns: Iterable[str]) -> list[tuple[int, int]]:
+    return [match.span() for pattern in patterns for match in _compiled(pattern).finditer(text)]
+
+
+@dataclass(frozen=True)
+class Words:
+    """The text is `gaps[0] + words[0] + gaps[1] + ... + gaps[-1]`."""
+
+    words: list[str]
+    gaps: list[str]
+
+    @classmethod
+    def of(cls, text: str, protect: Iterable[str] = (), faithful: bool = False) -> "Words":
+        """With `faithful`, a word is whatever stands between spaces, as in the papers."""
+        spans = protected_spans(text, protect)
+        if not faithful:
+            spans += [match.span() for match in _PROTECTED.finditer(text)]
+        covered = bytearray(len(text))
+        for start, end in spans:
+            covered[start:end] = b"\1" * (end - start)
+        words, gaps, position = [], [], 0
+        for match in (_ANY_WORD if faithful else _PLAIN_WORD).finditer(text):
+            start, end = match.span()
+            if (spans and any(covered[start:end])) or (not faithful and is_negator(match[0])):
+                continue
+            gaps.append(text[position:start])
+            words.append(match[0])
+            position = end
+        return cls(words, [*gaps, text[position:]])
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def length(self) -> int:
+        """The papers' L: the number of words between spaces, editable or not."""
+        return len(self.joined(self.words).split())
+
+    def is_name(self, place: int) -> bool:
+        """Whether a word has capitals that neither a sentence's start nor shouting explains."""
+        word, gap = self.words[place], self.gaps[place]
+        if word.islower() or all(map(str.isupper, self.words[:20])):
+            return False
+        starts_sentence = (place == 0 and not gap.strip(f"{_OPENING} ")) or _SENTENCE_END.search(
+            gap
+        )
+        return not (starts_sentence and word.istitle())
+
+    def suits_article(self, place: int, word: str) -> bool:
+        """Whether `word` can follow the "a" or "an" that may stand before this place."""
+        article = self.words[place - 1].lower() if place and self.gaps[place].isspace() else ""
+        return article not in ("a", "an") or (article == "an") == (word[0].lower() in "aeiou")
+
+    def joined(self, words: Iterable[str]) -> str:
+        pairs = zip(self.gaps, words, strict=False)
+        return "".join([gap + word for gap, word in pairs]) + self.gaps[-1]
+
+    def replaced(self, new: Mapping[int, str]) -> str:
+        return self.joined(new.get(i, word) for i, word in enumerate(self.words))
+
+    def openings(self) -> list[int]:
+        """The words that something can be put before: those with no bracket or quote in front."""
+        return [i for i, gap in enumerate(self.gaps[:-1]) if not gap or gap[-1].isspace()]
+
+    def inserted(self, before: Mapping[int, str]) -> str:
+        return self.replaced({i: f"{new} {self.words[i]}" for i, new in before.items()})
+
+    def without(self, dropped: Iterable[int]) -> str:
+        """Each word takes one adjoining space or tab with it, never a line break or a mark."""
+        gone, text = set(dropped), [self.gaps[0]]
+        for i, word in enumerate(self.words):
+            before, after = text[-1], self.gaps[i + 1]
+            if i not in gone:
+                text += [word, after]
+            elif after[:1] in (" ", "\t"):
+                text[-1] = before + after[1:]
+            elif before[-1:] in (" ", "\t"):
+                text[-1] = before[:-1] + after
+            elif after[:1] in ("", "\n") or after.isspace():
+                text[-1] = before + after
+            else:
+                # As in "(blue)", which would leave empty brackets.
+                text += [word, after]
+        return "".join(text)

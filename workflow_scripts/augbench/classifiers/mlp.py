@@ -1,0 +1,45 @@
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from augbench.classifiers.base import Fit, Fitted, Pool, SteppedClassifier, Weights, softmax
+from augbench.engines.hardware import Device, choose_device
+
+
+class Mlp(SteppedClassifier):
+    """A small neural network on the encoder's vectors (Kesgin and Amasyali 2024)."""
+
+    name: str = "mlp"
+    hidden: tuple[PositiveInt, ...] = Field((64, 64), min_length=1)
+    learning_rate: PositiveFloat = 0.001
+    #: Each vector is scaled to this length, so that one learning rate suits any encoder.
+    #: Null leaves vectors as they are.
+    input_length: PositiveFloat | None = 4.0
+    reads = "vectors"
+
+    def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
+        from augbench.classifiers.stacked import train_stacked
+
+        return train_stacked(
+            self._scaled(pool.features),
+            pool.targets,
+            fits,
+            hidden=self.hidden,
+            learning_rate=self.learning_rate,
+            checkpoints=max(self.epochs, 10),
+            device=choose_device(device),
+        )
+
+    def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
+        signal = self._scaled(features)
+        for layer in range(len(self.hidden) + 1):
+            signal = np.maximum(signal, 0) if layer else signal
+            signal = signal @ weights.arrays[f"weight{layer}"] + weights.arrays[f"bias{layer}"]
+        return softmax(signal)
+
+    def _scaled(self, vectors: np.ndarray) -> np.ndarray:
+        if self.input_length is None:
+            return vectors
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
+        return vectors * (self.input_length / np.maximum(lengths, 1e-12))

@@ -1,0 +1,32 @@
+"""Classifiers' weights as one safetensors file, with vocabularies as arrays of JSON bytes."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file, save
+
+from augbench import atomic
+from augbench.classifiers.base import Weights
+
+VOCABULARY = "vocabulary"
+
+
+def save_weights(models: Sequence[Weights], path: Path) -> None:
+    tensors = {}
+    for number, weights in enumerate(models):
+        vocabulary = np.frombuffer(json.dumps(weights.vocabulary).encode(), np.uint8)
+        for name, array in {**weights.arrays, VOCABULARY: vocabulary}.items():
+            tensors[f"{number}.{name}"] = np.ascontiguousarray(array)
+    with atomic.replacing(path) as draft:
+        draft.write_bytes(save(tensors))
+
+
+def load_weights(path: Path) -> list[Weights]:
+    models: dict[int, dict[str, np.ndarray]] = {}
+    for key, array in load_file(path).items():
+        number, _, name = key.partition(".")
+        models.setdefault(int(number), {})[name] = array
+    vocabularies = {n: json.loads(arrays.pop(VOCABULARY).tobytes()) for n, arrays in models.items()}
+    return [Weights(models[number], vocabularies[number]) for number in sorted(models)]

@@ -1,0 +1,207 @@
+"""Trains many small networks at once, with their weights stacked on a leading axis.
+
+Each layer is one batched matrix product. Gradients are written out by hand into buffers that
+are allocated once: at these sizes autograd's bookkeeping costs as much as the arithmetic, and
+fixed buffers let a GPU replay the whole step as one CUDA graph.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch.optim.adam import adam
+
+from augbench.classifiers.base import Fit, Fitted, Weights
+from augbench.sequences import PADDING
+
+# A CPU is fastest while the stack fits its cache; a GPU wants all that it can get.
+STACK = {"cpu": 13, "cuda": 2048}
+# Gathering validation rows for a whole stack takes at most this many numbers at a time.
+GATHERED = {"cpu": 2**22, "cuda": 2**28}
+
+
+def train_stacked(
+    features: np.ndarray,
+    targets: np.ndarray,
+    fits: Sequence[Fit],
+    *,
+    hidden: Sequence[int],
+    learning_rate: float,
+    checkpoints: int,
+    device: str,
+) -> Iterator[Fitted]:
+    """A fit with validation rows returns the checkpoint with the least loss on them."""
+    # Position PADDING is an extra row whose zero target gives it no gradient.
+    table = torch.as_tensor(np.pad(features, ((0, 1), (0, 0))), dtype=torch.float32, device=device)
+    wanted = torch.as_tensor(np.pad(targets, ((0, 1), (0, 0))), dtype=torch.float32, device=device)
+    sizes = (features.shape[1], *hidden, targets.shape[1])
+    stacks = math.ceil(len(fits) / STACK[device])
+    for members in np.array_split(np.arange(len(fits)), stacks) if fits else ():
+        group = [fits[i] for i in members]
+        stack = Stack(table, wanted, [fit.seed for fit in group], sizes, learning_rate)
+        # The moments of dead units decay into denormal numbers, which are very slow.
+        torch.set_flush_denormal(True)
+        try:
+            chosen = stack.train(group, checkpoints)
+        finally:
+            torch.set_flush_denormal(False)
+        yield from stack.results(group, chosen)
+
+
+@lru_cache(maxsize=64)
+def initial_weights(seed: int, sizes: tuple[int, ...]) -> list[np.ndarray]:
+    """Each layer's weight (Glorot uniform) and bias (zero)."""
+    rng = np.random.default_rng(seed)
+    arrays = []
+    for inputs, outputs in pairwise(sizes):
+        bound = math.sqrt(6 / (inputs + outputs))
+        arrays += [rng.uniform(-bound, bound, (inputs, outputs)), np.zeros((1, outputs))]
+    return [array.astype(np.float32) for array in arrays]
+
+
+def _padded(rows: Sequence[np.ndarray], padding: int, device: torch.device) -> torch.Tensor:
+    """The arrays on a new leading axis, filled up to the longest."""
+    stacked = np.full((len(rows), max(map(len, rows)), *rows[0].shape[1:]), padding, np.int32)
+    for target, row in zip(stacked, rows, strict=True):
+        target[: len(row)] = row
+    return torch.as_tensor(stacked, device=device)
+
+
+class Stack:
+    def __init__(
+        self,
+        table: torch.Tensor,
+        targets: torch.Tensor,
+        seeds: Sequence[int],
+        sizes: tuple[int, ...],
+        learning_rate: float,
+    ) -> None:
+        self.table, self.targets, self.learning_rate = table, targets, learning_rate
+        self.device, self.padding = table.device, len(table) - 1
+        per_model = [initial_weights(seed, sizes) for seed in seeds]
+        self.weights = [
+            torch.as_tensor(np.stack(arrays), device=self.device)
+            for arrays in zip(*per_model, strict=True)
+        ]
+        self.best = [weight.clone() for weight in self.weights]
+
+    def train(self, fits: Sequence[Fit], checkpoints: int) -> np.ndarray:
+        """Leaves each model's chosen weights in `best`, and returns their numbers of updates."""
+        orders = [self._order(fit) for fit in fits]
+        lengths = np.array([len(order) for order in orders])
+        order = _padded(orders, self.padding, self.device).transpose(0, 1).contiguous()
+        validation = _padded([fit.validation for fit in fits], self.padding, self.device)
+        validates = np.array([len(fit.validation) > 0 and not fit.fixed for fit in fits])
+        intervals = np.where(validates, -(-lengths // checkpoints), lengths)
+        stops = {s for n, i in zip(lengths, intervals, strict=True) for s in (*range(i, n, i), n)}
+
+        batch = order[0].clone()
+        update = self._update(batch)
+        least, chosen = np.full(len(fits), np.inf), lengths.copy()
+        # A model that has had its last update runs on with the others, but is not read again.
+        for step, rows in enumerate(order, 1):
+            batch.copy_(rows)
+            update()
+            if step in stops:
+                due = ((step % intervals == 0) & (step < lengths)) | (step == lengths)
+                losses = self._losses(validation) if validates[due].any() else least
+                better = due & (~validates | (losses < least))
+                least[better], chosen[better] = losses[better], step
+                models = torch.as_tensor(np.flatnonzero(better), device=self.device)
+                for best, weight in zip(self.best, self.weights, strict=True):
+                    best[models] = weight[models]
+        return chosen
+
+    def _order(self, fit: Fit) -> np.ndarray:
+        assert fit.batches is not None
+        positions = fit.batches()[: int(fit.fixed) if fit.fixed else None]
+        return np.where(positions == PADDING, self.padding, fit.rows[positions])
+
+    def _update(self, batch: torch.Tensor) -> Callable[[], None]:
+        """A function that takes one Adam step on whichever rows `batch` then holds."""
+        models, size = batch.shape
+        weights, biases = self.weights[::2], self.weights[1::2]
+        gradients, means, squares = ([torch.zeros_like(w) for w in self.weights] for _ in range(3))
+        steps = [torch.zeros((), device=self.device) for _ in self.weights]
+        widths = [weights[0].shape[1], *(weight.shape[2] for weight in weights)]
+        signals = [torch.empty(models, size, width, device=self.device) for width in widths]
+        rows, inputs = batch.view(-1), signals[0].view(models * size, -1)
+        on_gpu = self.device.type == "cuda"
+
+        def update() -> None:
+            torch.index_select(self.table, 0, rows, out=inputs)
+            for layer, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
+                torch.bmm(signals[layer], weight, out=signals[layer + 1]).add_(bias)
+                if layer < len(weights) - 1:
+                    signals[layer + 1].relu_()
+            present = (batch != self.padding).unsqueeze(2)
+            wanted = self.targets.index_select(0, rows).view(models, size, -1)
+            error = signals[-1].softmax(2).sub_(wanted)
+            error.mul_(present / present.sum(1, keepdim=True).clamp_(min=1))
+            for layer in reversed(range(len(weights))):
+                torch.bmm(signals[layer].mT, error, out=gradients[2 * layer])
+                torch.sum(error, 1, keepdim=True, out=gradients[2 * layer + 1])
+                if layer:
+                    error = torch.bmm(error, weights[layer].mT).mul_(signals[layer].sign_())
+            adam(
+                *(self.weights, gradients, means, squares, [], steps),
+                fused=True,
+                capturable=on_gpu,
+                amsgrad=False,
+                maximize=False,
+                beta1=0.9,
+                beta2=0.999,
+                eps=1e-8,
+                lr=self.learning_rate,
+                weight_decay=0.0,
+            )
+
+        if not on_gpu:
+            return update
+        # Capture needs a warm-up on a side stream, and the warm-up's step must be undone.
+        side = torch.cuda.Stream()
+        side.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(side):
+            update()
+        torch.cuda.current_stream().wait_stream(side)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            update()
+        for weight, initial in zip(self.weights, self.best, strict=True):
+            weight.copy_(initial)
+        for state in (*means, *squares, *steps):
+            state.zero_()
+        # The graph holds addresses only, so the buffers must outlive this call.
+        self._captured = update
+        return graph.replay
+
+    def _logits(self, weights: list[torch.Tensor], rows: torch.Tensor) -> torch.Tensor:
+        """Models x rows x classes, for each model's own rows."""
+        at_once = max(1, GATHERED[self.device.type] // (len(rows) * self.table.shape[1]))
+        parts = []
+        for part in rows.split(at_once, dim=1):
+            signal = self.table.index_select(0, part.reshape(-1)).view(
+                *part.shape, self.table.shape[1]
+            )
+            for layer, (weight, bias) in enumerate(zip(weights[::2], weights[1::2], strict=True)):
+                signal = torch.bmm(signal.relu_() if layer else signal, weight).add_(bias)
+            parts.append(signal)
+        return torch.cat(parts, dim=1)
+
+    def _losses(self, rows: torch.Tensor) -> np.ndarray:
+        logs = self._logits(self.weights, rows).log_softmax(2)
+        return -(self.targets[rows] * logs).sum((1, 2), dtype=torch.float64).cpu().numpy()
+
+    def results(self, fits: Sequence[Fit], chosen: np.ndarray) -> Iterator[Fitted]:
+        scored = _padded([fit.scored for fit in fits], self.padding, self.device)
+        probabilities = self._logits(self.best, scored).softmax(2).cpu().numpy()
+        names = [f"{kind}{n}" for n in range(len(self.best) // 2) for kind in ("weight", "bias")]
+        best = [weight.cpu().numpy() for weight in self.best]
+        for model, fit in enumerate(fits):
+            arrays = {name: array[model] for name, array in zip(names, best, strict=True)}
+            yield Fitted(
+                probabilities[model, : len(fit.scored)], int(chosen[model]), Weights(arrays)
+            )

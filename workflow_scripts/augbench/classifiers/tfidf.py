@@ -1,0 +1,73 @@
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import regex
+from pydantic import Field
+
+from augbench.classifiers.base import Fit, Fitted, Pool, Weights
+from augbench.classifiers.logistic import Logistic, predict, shared_weights
+from augbench.engines.hardware import Device
+
+# Words, single marks and emoji; scripts without spaces go by the character.
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_TOKEN = regex.compile(rf"[^\W{_UNSPACED}]+|\S")
+# Counted beside the pool, so that there is a column even if preprocessing left no words.
+ALWAYS = "."
+
+
+class Tfidf(Logistic):
+    """Logistic regression on tf-idf weights of words and word pairs."""
+
+    name: str = "tfidf"
+    #: The longest run of words that counts as a term.
+    ngrams: int = Field(2, ge=1, le=4)
+    reads = "text"
+
+    def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
+        # Counting is per row, so it is done once. Each fit takes its vocabulary and idf from
+        # its own training rows.
+        counter = self._counter()
+        counts = counter.fit_transform([*pool.features, ALWAYS])[:-1]
+        terms = counter.get_feature_names_out()
+        for fit in fits:
+            rows, shares = shared_weights(pool, fit)
+            frequency = counts[rows].sign().T @ shares
+            known = np.flatnonzero(frequency) if frequency.any() else np.array([0])
+            idf = (np.log((1 + shares.sum()) / (1 + frequency[known])) + 1).astype(np.float32)
+            train, validation, scored = (
+                _weighted(counts[part][:, known], idf)
+                for part in (rows, fit.validation, fit.scored)
+            )
+            arrays, chosen = self.solve(
+                train,
+                pool.targets[rows],
+                shares,
+                (validation, pool.targets[fit.validation]),
+                fit.fixed,
+            )
+            weights = Weights({**arrays, "idf": idf}, terms[known].tolist())
+            yield Fitted(predict(arrays, scored), chosen, weights)
+
+    def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
+        counts = self._counter(weights.vocabulary).transform(features)
+        return predict(weights.arrays, _weighted(counts, weights.arrays["idf"]))
+
+    def _counter(self, vocabulary: list[str] | None = None) -> Any:
+        from sklearn.feature_extraction.text import CountVectorizer
+
+        return CountVectorizer(
+            tokenizer=_TOKEN.findall,
+            token_pattern=None,
+            ngram_range=(1, self.ngrams),
+            vocabulary=vocabulary,
+            dtype=np.float32,
+        )
+
+
+def _weighted(counts: Any, idf: np.ndarray) -> Any:
+    """Sublinear term frequency times idf, with rows of length 1."""
+    from sklearn.preprocessing import normalize
+
+    counts.data = (1 + np.log(counts.data)) * idf[counts.indices]
+    return normalize(counts, copy=False) if counts.shape[0] else counts

@@ -1,0 +1,201 @@
+"""The command line. Commands import what they need when they run, so that --help is instant."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from augbench import __version__
+from augbench.errors import UserError, exit_with_message, some
+
+if TYPE_CHECKING:
+    from augbench.corpus.settings import Reading
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+Text = Annotated[
+    list[str] | None,
+    Option(metavar="COL", help="Text column: name or 0-based number. Repeat to join."),
+]
+Label = Annotated[str | None, Option(metavar="COL", help="Label column.")]
+Header = Annotated[
+    bool | None, Option("--header/--no-header", help="Whether the file has a header.")
+]
+Separator = Annotated[str | None, Option(help="One character, 'tab' or 'none'.")]
+Encoding = Annotated[str | None, Option(help="If not UTF-8 or UTF-16, such as cp1252.")]
+Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
+Pattern = Annotated[
+    str | None, Option(help="For lines that are no table: a regex with named groups.")
+]
+Language = Annotated[str | None, Option(help="Two-letter code. Detected by default.")]
+Output = Annotated[Path, Option(help="A .csv, .tsv, .jsonl, .parquet or .xlsx file.")]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"augbench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(version: Annotated[bool, Option("--version", callback=_show_version)] = False) -> None:
+    """Does text augmentation help on your data? A verdict, the augmented rows and a model."""
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    given = {key: value for key, value in options.items() if value is not None}
+    if len(given.get("text", ())) == 1:
+        given["text"] = given["text"][0]
+    return given
+
+
+def _reading(**options: Any) -> "Reading":
+    from augbench.corpus.settings import Reading
+    from augbench.settings import checked
+
+    return checked(Reading, "", **_given(**options))
+
+
+@app.command()
+def run(
+    source: Annotated[Path, Argument(help="A labelled file, a study (.yaml) or a preset's name.")],
+    snakemake_args: Annotated[
+        list[str] | None, Argument(help="After --, passed to Snakemake.")
+    ] = None,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Results go to DIR/results.")] = None,
+    text: Text = None,
+    label: Label = None,
+    group: Annotated[
+        str | None, Option(metavar="COL", help="Rows that share it stay together.")
+    ] = None,
+    test: Annotated[Path | None, Option(help="A file of test rows, in place of folds.")] = None,
+    sample: Annotated[int | None, Option(help="Use this many rows.")] = None,
+    folds: Annotated[int | None, Option(help="Folds of cross-validation.  [default: 5]")] = None,
+    encoder: Annotated[str | None, Option(help="A hub name or a folder.")] = None,
+    language: Language = None,
+    header: Header = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    pattern: Pattern = None,
+    seed: int | None = None,
+    cores: Annotated[int | None, Option(min=1, help="By default all.")] = None,
+) -> None:
+    """Study a labelled file: verdict, report, augmented rows and a model."""
+    from augbench import launch
+    from augbench.engines import hardware
+
+    dataset = _given(
+        text=text, label=label, group=group, test=test and str(test.resolve()), sample=sample,
+        language=language, header=header, separator=separator, encoding=encoding, sheet=sheet,
+        pattern=pattern,
+    )  # fmt: skip
+    if encoder and Path(encoder).exists():
+        encoder = str(Path(encoder).resolve())
+    evaluation = None if folds is None else {"folds": folds}
+    shared = _given(evaluation=evaluation, encoder=encoder, seed=seed)
+    if not source.exists() and str(source) in launch.presets():
+        source, out = launch.presets()[str(source)], out or Path(f"{source}-study")
+    if source.suffix.lower() not in (".yaml", ".yml"):
+        source = launch.study_for_file(source, out or Path(f"{source.stem}-study"), dataset, shared)
+        out = None
+    elif dataset or shared:
+        raise UserError(f"With a study file, set {some([*dataset, *shared])} in {source} itself.")
+    raise typer.Exit(launch.run_study(source, out, cores or hardware.cores(), snakemake_args or []))
+
+
+@app.command()
+def augment(
+    source: Annotated[Path, Argument(help="A file of texts, with or without labels.")],
+    out: Output,
+    method: Annotated[str, Option(help="See `augbench list`.")] = "aeda",
+    copies: int = 3,
+    setting: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
+    ] = None,
+    protect: Annotated[
+        list[str] | None, Option(metavar="REGEX", help="Never edit its matches.")
+    ] = None,
+    seed: int = 0,
+    text: Text = None,
+    label: Label = None,
+    language: Language = None,
+    header: Header = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    pattern: Pattern = None,
+) -> None:
+    """Write artificial rows for a file, without a study."""
+    from augbench.api import augment_file
+
+    how = _reading(
+        text=text, label=label, header=header, separator=separator, encoding=encoding, sheet=sheet,
+        pattern=pattern,
+    )  # fmt: skip
+    settings = dict(pair.partition("=")[::2] for pair in setting or []) | _given(protect=protect)
+    print(*augment_file(source, out, how, method, copies, seed, language, settings), sep="\n")
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, Argument(help="An exported model's folder.")],
+    source: Annotated[Path, Argument(help="A file of texts.")],
+    out: Output,
+    text: Text = None,
+    header: Header = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    pattern: Pattern = None,
+) -> None:
+    """Add the columns `prediction` and `probability` to a file."""
+    from augbench.api import predict_file
+
+    how = _reading(
+        text=text,
+        header=header,
+        separator=separator,
+        encoding=encoding,
+        sheet=sheet,
+        pattern=pattern,
+    )
+    print(*predict_file(model, source, out, how), sep="\n")
+
+
+@app.command("list")
+def list_choices() -> None:
+    """Show the augmenters, classifiers, steps, sequences, data sets and presets."""
+    from augbench import launch
+    from augbench.augmenters import AUGMENTERS
+    from augbench.classifiers import CLASSIFIERS
+    from augbench.corpus.steps import STEPS
+    from augbench.downloads.catalog import datasets
+    from augbench.sequences import SEQUENCES
+
+    sections = {
+        "Augmenters": {name: method.summary() for name, method in AUGMENTERS.items()},
+        "Classifiers": {name: method.summary() for name, method in CLASSIFIERS.items()},
+        "Preprocessing": {name: method.summary() for name, method in STEPS.items()},
+        "Sequences": {name: sequence.summary for name, sequence in SEQUENCES.items()},
+        "Data sets": {name: entry.about for name, entry in datasets().items()},
+        "Presets": {
+            name: file.read_text(encoding="utf-8").partition("\n")[0].lstrip("# ")
+            for name, file in launch.presets().items()
+        },
+    }
+    for title, choices in sections.items():
+        if choices:
+            print(title, *(f"  {name:22}{about}" for name, about in choices.items()), "", sep="\n")
+
+
+def main() -> None:
+    with exit_with_message():
+        app(prog_name="augbench")

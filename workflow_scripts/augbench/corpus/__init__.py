@@ -1,0 +1,1 @@
+"""Reading users' files, splitting their rows and preprocessing their texts."""

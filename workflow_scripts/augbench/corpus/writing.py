@@ -1,0 +1,55 @@
+"""Writes a table in the format that its file name asks for."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from augbench import atomic
+from augbench.errors import UserError, unknown
+
+#: The version of the result tables' layout, kept in each Parquet file's metadata.
+FORMAT = 1
+SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
+EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_575, 32_767
+
+
+def check_target(target: Path, source: Path) -> None:
+    """Refuses, before any work, an output that cannot be written or would replace the input."""
+    if target.suffix.lower() not in SUFFIXES:
+        raise UserError(f"{target}: {unknown('file type', target.suffix, SUFFIXES)}")
+    if target.is_dir() or (target.exists() and source.exists() and target.samefile(source)):
+        raise UserError(f"{target} is the input or a folder. Give --out another file name.")
+
+
+def write_table(frame: pd.DataFrame, target: Path) -> None:
+    suffix = target.suffix.lower()
+    with atomic.replacing(target) as draft:
+        if suffix == ".parquet":
+            table = pa.Table.from_pandas(frame, preserve_index=False)
+            pq.write_table(table.replace_schema_metadata({"augbench_format": str(FORMAT)}), draft)
+        elif suffix == ".jsonl":
+            frame.to_json(draft, orient="records", lines=True, force_ascii=False)
+        elif suffix == ".xlsx":
+            _write_workbook(frame, draft)
+        else:
+            inert = frame.map(_inert).rename(columns=_inert)
+            inert.to_csv(draft, sep="," if suffix == ".csv" else "\t", index=False)
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run these cells as formulas; a leading apostrophe keeps them text."""
+    if not isinstance(cell, str) or not cell.lstrip().startswith(("=", "+", "-", "@")):
+        return cell
+    is_number = cell[0] in "+-" and cell[1:].replace(".", "", 1).isdecimal()
+    return cell if is_number or cell in ("+", "-") else f"'{cell}"
+
+
+def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
+    longest = frame.map(lambda cell: len(str(cell))).to_numpy().max(initial=0)
+    if len(frame) > EXCEL_ROWS or longest > EXCEL_CHARACTERS:
+        raise UserError(f"{path.name}: too many rows or too long a text for Excel. Use .parquet.")
+    options = {"strings_to_formulas": False, "strings_to_urls": False}
+    with path.open("wb") as file:
+        frame.to_excel(file, index=False, engine="xlsxwriter", engine_kwargs={"options": options})

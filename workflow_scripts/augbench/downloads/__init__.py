@@ -1,0 +1,1 @@
+"""Data sets, lexical resources and models, fetched once into the cache."""

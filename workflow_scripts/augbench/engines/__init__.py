@@ -1,0 +1,1 @@
+"""Running pretrained models: device, precision and batching. torch is the reference path."""

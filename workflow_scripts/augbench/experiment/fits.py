@@ -1,0 +1,143 @@
+"""Fits one classifier's arms on every split of a ground."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from augbench import sequences
+from augbench.classifiers.base import Classifier, Fit, SteppedClassifier, Weights, cross_entropy
+from augbench.engines.hardware import Device
+from augbench.experiment.pools import Ground
+from augbench.hashing import seed_from
+from augbench.sequences import SEQUENCES, Curriculum, Lesson
+from augbench.study.arms import VANILLA, Arm
+from augbench.study.schema import NONE
+
+
+class Trained(NamedTuple):
+    arm: Arm
+    #: A position in the ground's splits.
+    split: int
+    #: The pool's rows that it learnt from.
+    rows: np.ndarray
+    #: Probabilities.
+    validation: np.ndarray
+    test: np.ndarray
+    chosen: float
+    weights: Weights
+
+
+@dataclass(frozen=True)
+class Trainer:
+    classifier: Classifier
+    ground: Ground
+    curriculum: Curriculum
+    seed: int
+    device: Device
+    #: Each split's baseline, which scores rows for the loss filter and for mccl.
+    baselines: Sequence[Weights] = ()
+    #: For a refit without validation rows; see `Fit.fixed`.
+    fixed: float | None = None
+
+    def train(self, arms: Sequence[Arm]) -> Iterator[Trained]:
+        """Plain training comes first, as it is also the scorer of its rows' curricula."""
+        pool, splits = self.ground.pool, range(len(self.ground.splits))
+        visible = [self.ground.rows(split) for split in self.ground.splits]
+        by_real = [
+            self._baseline_losses(split, visible[split])
+            for split in splits
+            if any(arm.needs_real_scorer for arm in arms)
+        ]
+        rows = {}
+        for arm in {_plain(arm) for arm in arms}:
+            for split in splits:
+                own = visible[split][pool.copy[visible[split]] <= arm.copies]
+                if arm.keep < 1:
+                    own = own[
+                        sequences.survivors(pool.copy[own] > 0, by_real[split][own], arm.keep)
+                    ]
+                rows[arm, split] = own
+
+        scoring = [_plain(arm) for arm in arms if _is_scored_by_plain(arm)]
+        plain = dict.fromkeys([arm for arm in arms if arm.sequence == VANILLA] + scoring)
+        by_plain = {}
+        first = [(arm, split, rows[arm, split], None) for arm in plain for split in splits]
+        for trained, losses in self._fit(first, scorers=set(scoring)):
+            by_plain[trained.arm, trained.split] = losses
+            if trained.arm in arms:
+                yield trained
+
+        second = []
+        for arm in (arm for arm in arms if arm.sequence != VANILLA):
+            for split in splits:
+                own, losses = rows[_plain(arm), split], by_plain.get((_plain(arm), split))
+                if SEQUENCES[arm.sequence].scorer == "real" and arm.needs_real_scorer:
+                    losses = by_real[split][own]
+                second.append((arm, split, own, losses))
+        yield from (trained for trained, _ in self._fit(second, scorers=set()))
+
+    def _baseline_losses(self, split: int, rows: np.ndarray) -> np.ndarray:
+        """By position in the pool; only `rows` are filled in."""
+        pool = self.ground.pool
+        probabilities = self.classifier.probabilities(self.baselines[split], pool.features[rows])
+        losses = np.full(len(pool.copy), np.nan, np.float32)
+        losses[rows] = cross_entropy(probabilities, pool.targets[rows])
+        return losses
+
+    def _fit(
+        self, wanted: Sequence[tuple[Arm, int, np.ndarray, np.ndarray | None]], scorers: set[Arm]
+    ) -> Iterator[tuple[Trained, np.ndarray | None]]:
+        """Takes arm, split, rows and their losses. A scorer also returns its rows' losses."""
+        if not wanted:
+            return
+        fits = []
+        for arm, number, rows, losses in wanted:
+            split = self.ground.splits[number]
+            seed = seed_from("fit", self.seed, split.repeat, split.fold)
+            scored = np.concatenate(
+                [split.validation, split.test, rows[: None if arm in scorers else 0]]
+            )
+            batches = partial(self._batches, arm.sequence, rows, losses, seed)
+            fits.append(Fit(rows, split.validation, scored, seed, batches, self.fixed))
+        results = self.classifier.fit(self.ground.pool, fits, self.device)
+        for (arm, number, rows, _), fitted in zip(wanted, results, strict=True):
+            split = self.ground.splits[number]
+            ends = np.cumsum([len(split.validation), len(split.test)])
+            validation, test, own = np.split(fitted.probabilities, ends)
+            trained = Trained(arm, number, rows, validation, test, fitted.chosen, fitted.weights)
+            yield trained, cross_entropy(own, self.ground.pool.targets[rows]) if len(own) else None
+
+    def _batches(
+        self, sequence: str, rows: np.ndarray, losses: np.ndarray | None, seed: int
+    ) -> np.ndarray:
+        assert isinstance(self.classifier, SteppedClassifier)
+        pool = self.ground.pool
+        lesson = Lesson(pool.copy[rows] > 0, pool.targets[rows].argmax(axis=1), losses)
+        budget = self.classifier.budget_for(int((~lesson.artificial).sum()))
+        rng = np.random.default_rng([seed, 1])
+        return sequences.batches(sequence, lesson, budget, self.curriculum, rng)
+
+
+def _plain(arm: Arm) -> Arm:
+    return arm._replace(sequence=VANILLA)
+
+
+def _is_scored_by_plain(arm: Arm) -> bool:
+    scorer = SEQUENCES[arm.sequence].scorer
+    return scorer == "mixed" or (scorer == "real" and arm.augmenter == NONE)
+
+
+def label_drift(classifier: Classifier, ground: Ground, baseline: Weights) -> float | None:
+    """The share of changed copies that the first split's baseline puts in another class.
+
+    Only copies of training rows that it classifies correctly count.
+    """
+    pool, rows = ground.pool, ground.rows(ground.splits[0])
+    right = np.zeros(len(pool.copy), bool)
+    predicted = classifier.probabilities(baseline, pool.features[rows]).argmax(axis=1)
+    right[rows] = predicted == pool.targets[rows].argmax(axis=1)
+    copies = rows[pool.changed[rows] & right[pool.sources[rows, 0]]]
+    return float(1 - right[copies].mean()) if len(copies) else None

@@ -1,0 +1,175 @@
+"""One data set's results: each arm's gain and verdict, the arm to export, and its honest score."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from pydantic import BaseModel
+
+from augbench.analysis import verdicts
+from augbench.analysis.intervals import Design, Scores
+from augbench.analysis.metrics import METRICS, Metric, per_class
+from augbench.corpus.splits import Splits
+from augbench.experiment.choice import choose
+from augbench.experiment.outcomes import Outcome
+from augbench.sequences import SEQUENCES
+from augbench.study.arms import Arm
+from augbench.study.schema import NONE
+
+
+class Result(BaseModel):
+    arm: Arm
+    score: float
+    accuracy: float
+    macro_f1: float
+    #: The score on each split.
+    scores: list[float]
+    #: The median checkpoint or regularisation.
+    chosen: float
+    gain: float = 0.0
+    gain_low: float | None = None
+    gain_high: float | None = None
+    #: The one-sided 95% upper bound.
+    gain_bound: float | None = None
+    p_value: float | None = None
+    p_adjusted: float | None = None
+    verdict: str = "baseline"
+    #: For `helps`: whether the augmenter or only the sequence has earned it.
+    credit: str | None = None
+
+
+class ClassResult(BaseModel):
+    precision: float
+    recall: float
+    f1: float
+
+
+class Summary(BaseModel):
+    metric: Metric
+    results: list[Result]
+    #: The arm to export.
+    choice: Arm
+    #: The test score of each split's own choice, with its 95% interval.
+    score: float
+    score_low: float
+    score_high: float
+    accuracy: float
+    macro_f1: float
+    #: Of those choices too, in the classes' order.
+    classes: list[ClassResult]
+
+    def result(self, arm: Arm) -> Result:
+        return next(result for result in self.results if result.arm == arm)
+
+
+@dataclass(frozen=True)
+class Designs:
+    validation: Design
+    test: Design
+
+    @classmethod
+    def of(cls, labels: np.ndarray, splits: Splits) -> "Designs":
+        each = splits.each()
+
+        def design(parts: list[np.ndarray]) -> Design:
+            fixed = all(np.array_equal(part, parts[0]) for part in parts)
+            learning = np.mean([len(s.train) + len(s.validation) for s in each])
+            shared = min(float(np.mean([len(part) for part in parts])), float(learning))
+            return Design(labels, splits.units, parts, 0.0 if fixed else shared / len(labels))
+
+        return cls(design([s.validation for s in each]), design([s.test for s in each]))
+
+
+def summarise(
+    outcomes: Mapping[Arm, Outcome],
+    labels: np.ndarray,
+    splits: Splits,
+    metric: Metric,
+    useful_gain: float,
+) -> Summary:
+    designs = Designs.of(labels, splits)
+    choice, predictions = _choices(outcomes, designs.validation, metric)
+    quoted = {
+        name: designs.test.estimate(designs.test.scores(name, predictions)) for name in METRICS
+    }
+    truth = labels[np.concatenate(designs.test.parts)]
+    classes = per_class(truth, np.concatenate(predictions), int(labels.max()) + 1)
+    return Summary(
+        metric=metric,
+        results=judge(outcomes, designs.test, metric, useful_gain),
+        choice=choice,
+        score=quoted[metric].mean,
+        score_low=max(quoted[metric].low, 0),
+        score_high=min(quoted[metric].high, 1),
+        accuracy=quoted["accuracy"].mean,
+        macro_f1=quoted["macro_f1"].mean,
+        classes=[
+            ClassResult(**dict(zip(classes, values, strict=True)))
+            for values in zip(*classes.values(), strict=True)
+        ],
+    )
+
+
+def judge(
+    outcomes: Mapping[Arm, Outcome], design: Design, metric: Metric, useful_gain: float
+) -> list[Result]:
+    """Each arm against its classifier's baseline. Controls are a family of their own for Holm."""
+    results, scores = {}, dict[Arm, Scores]()
+    for arm, outcome in outcomes.items():
+        both = {name: design.scores(name, outcome.test) for name in METRICS}
+        scores[arm] = both[metric]
+        results[arm] = Result(
+            arm=arm,
+            score=both[metric].per_split.mean(),
+            accuracy=both["accuracy"].per_split.mean(),
+            macro_f1=both["macro_f1"].per_split.mean(),
+            scores=both[metric].per_split.tolist(),
+            chosen=float(np.quantile(outcome.chosen, 0.5, method="nearest")),
+        )
+    for controls in (False, True):
+        family = [arm for arm in outcomes if arm != arm.baseline and arm.is_control == controls]
+        gains = [design.estimate(scores[arm] - scores[arm.baseline]) for arm in family]
+        adjusted = verdicts.holm([gain.p_value for gain in gains])
+        for arm, gain, p_adjusted in zip(family, gains, adjusted, strict=True):
+            result = results[arm]
+            result.gain, result.gain_low, result.gain_high = gain.mean, gain.low, gain.high
+            result.gain_bound, result.p_value, result.p_adjusted = (
+                gain.bound,
+                gain.p_value,
+                p_adjusted,
+            )
+            result.verdict = verdicts.verdict(gain, p_adjusted, useful_gain)
+            if result.verdict == verdicts.HELPS:
+                result.credit = _credit(arm, scores, design)
+    return list(results.values())
+
+
+def _credit(arm: Arm, scores: Mapping[Arm, Scores], design: Design) -> str:
+    """The augmenter must also beat the same sequence without augmentation."""
+    if arm.augmenter == NONE:
+        return "sequence"
+    if not SEQUENCES[arm.sequence].is_curriculum:
+        return "augmenter"
+    control = Arm(arm.classifier, sequence=arm.sequence)
+    return "augmenter" if design.estimate(scores[arm] - scores[control]).low > 0 else "sequence"
+
+
+def _choices(
+    outcomes: Mapping[Arm, Outcome], design: Design, metric: Metric
+) -> tuple[Arm, Sequence[np.ndarray]]:
+    """The choice on all validation rows, and the test predictions of each split's own choice."""
+    first = next(iter(outcomes))
+
+    def chosen_on(splits: list[int]) -> Arm:
+        splits = [split for split in splits if len(design.parts[split])]
+        if not splits:
+            return first
+        part = replace(design, parts=[design.parts[split] for split in splits])
+        scores = {
+            arm: part.scores(metric, [outcome.validation[split] for split in splits])
+            for arm, outcome in outcomes.items()
+        }
+        return choose(scores, part)
+
+    splits = list(range(len(design.parts)))
+    return chosen_on(splits), [outcomes[chosen_on([split])].test[split] for split in splits]

@@ -1,0 +1,1 @@
+"""The exported model: a folder of JSON and safetensors that predicts from raw text."""

@@ -1,0 +1,109 @@
+"""Saving and loading. Every format that was ever released must keep loading here."""
+
+import json
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError
+
+from augbench import __version__, atomic
+from augbench.classifiers import AnyClassifier
+from augbench.classifiers.base import Weights
+from augbench.classifiers.saving import load_weights, save_weights
+from augbench.corpus.settings import Column
+from augbench.corpus.steps import AnyStep, run_steps
+from augbench.downloads.models import find_model
+from augbench.engines.encoder import WINDOW, Encoder
+from augbench.engines.hardware import Device
+from augbench.engines.settings import EncoderSettings
+from augbench.errors import UserError
+from augbench.settings import explained
+
+FORMAT = 1
+CARD, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
+
+
+class Card(BaseModel):
+    format: int = FORMAT
+    augbench: str = __version__
+    classes: list[str]
+    classifier: AnyClassifier
+    #: As fitted.
+    preprocessing: list[AnyStep]
+    #: `model` says where the copy in the folder `encoder` came from.
+    encoder: EncoderSettings | None
+    #: Where `augbench predict` looks first.
+    text_column: Column | list[Column]
+    #: For the reader: the arm, the rows and the expected score.
+    training: dict[str, Any]
+
+
+def save_model(card: Card, weights: Weights, folder: Path) -> None:
+    with atomic.replacing(folder) as draft:
+        if card.encoder:
+            find_model(card.encoder.model).copy_to(draft / ENCODER)
+            # The trainer's folders are no business of whoever gets the model.
+            if Path(card.encoder.model).is_absolute():
+                named = card.encoder.model_copy(update={"model": Path(card.encoder.model).name})
+                card = card.model_copy(update={"encoder": named})
+        save_weights([weights], draft / WEIGHTS)
+        atomic.write_text(draft / CARD, card.model_dump_json(indent=1) + "\n")
+
+
+class Model:
+    """Predicts from raw texts, with scikit-learn's names."""
+
+    def __init__(self, folder: Path, device: Device = "auto") -> None:
+        self._folder, self._device = folder.absolute(), device
+        if not (folder / CARD).is_file():
+            raise UserError(f"{folder} has no {CARD}. Name a model's folder, results/models/NAME.")
+        try:
+            fields = json.loads((folder / CARD).read_bytes())
+            if fields["format"] > FORMAT:
+                raise UserError(f"{folder} was exported by a newer augbench. Upgrade to load it.")
+            self.card = Card.model_validate(fields)
+            self._weights = load_weights(folder / WEIGHTS)[0]
+        except ValidationError as error:
+            raise explained(error, str(folder / CARD)) from None
+        except (OSError, json.JSONDecodeError, KeyError, TypeError, SafetensorError) as error:
+            raise UserError(
+                f"{folder} is incomplete or damaged ({error}). Copy it again."
+            ) from None
+        #: The labels, in the order of `predict_proba`'s columns.
+        self.classes_ = np.array(self.card.classes, dtype=object)
+
+    @cached_property
+    def _encoder(self) -> Encoder | None:
+        if self.card.encoder is None:
+            return None
+        own = self.card.encoder.model_copy(update={"model": str(self._folder / ENCODER)})
+        return Encoder(own, self._device)
+
+    def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
+        texts = text_list(texts)
+        parts = [np.empty((0, len(self.classes_)), np.float32)]
+        for start in range(0, len(texts), WINDOW):
+            clean, _, _ = run_steps(self.card.preprocessing, texts[start : start + WINDOW])
+            features = (
+                self._encoder.encode(clean) if self._encoder else np.array(clean, dtype=object)
+            )
+            parts.append(self.card.classifier.probabilities(self._weights, features))
+        return np.concatenate(parts)
+
+    def predict(self, texts: Iterable[str]) -> np.ndarray:
+        return self.classes_[self.predict_proba(texts).argmax(axis=1)]
+
+
+def text_list(texts: Iterable[str]) -> list[str]:
+    """A bare string or a table would be iterated by character or by column name."""
+    if isinstance(texts, str) or hasattr(texts, "columns"):
+        raise UserError('Give a list or one column of texts, such as ["Where is my card?"].')
+    texts = list(texts)
+    for position, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise UserError(f"Text {position} is {text!r}, not a string. Remove or replace it.")
+    return texts

@@ -1,0 +1,105 @@
+"""`augbench run`: finds or writes the study file, and starts the workflow."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import regex
+import yaml
+
+from augbench import atomic, paths
+from augbench.corpus.settings import Reading
+from augbench.engines.settings import MULTILINGUAL_ENCODER
+from augbench.errors import UserError
+from augbench.progress import say
+from augbench.settings import checked
+from augbench.study.folder import OUTPUT_VARIABLE, check_owner, closing_words
+from augbench.study.loading import load_study, read_settings
+
+STUDY_FILE, RESULTS = "study.yaml", "results"
+
+
+def presets() -> dict[str, Path]:
+    return {file.stem: file for file in sorted((paths.WORKFLOW / "studies").glob("*.yaml"))}
+
+
+def study_for_file(
+    data: Path, out: Path, dataset: Mapping[str, Any], shared: Mapping[str, Any]
+) -> Path:
+    """Writes `out`/study.yaml. An earlier one for the same file keeps its owner's edits."""
+    file, name = (
+        out / STUDY_FILE,
+        regex.sub(r"[^\w.-]+", "_", data.stem).strip("._-")[:80] or "data",
+    )
+    if not data.is_file():
+        raise UserError(f"{data}: no such file. Check the path.")
+    if file.exists():
+        before = read_settings(file)
+        known = load_study(before, file).datasets
+        name = next((key for key, own in known.items() if own.path == data.resolve()), "")
+        if not name:
+            raise UserError(f"{file} is a study of other data. Give another --out.")
+        own = before["datasets"][name] | dict(dataset)
+        settings = before | {"datasets": before["datasets"] | {name: own}} | dict(shared)
+    else:
+        before = {}
+        found, suggested = _inspect(data, dataset)
+        own = {"path": _path_from(out, data), **dataset, **found}
+        settings = {"datasets": {name: own}} | dict(shared)
+        if suggested and "encoder" not in shared:
+            say(f"The texts are not English, so the encoder is {suggested}.")
+            settings["encoder"] = suggested
+    if settings != before:
+        check_owner(load_study(settings, file).output, file)
+        atomic.write_text(file, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
+    return file
+
+
+def _path_from(out: Path, data: Path) -> str:
+    """Relative if the two are near each other, so that they can be moved together."""
+    relative = Path(os.path.relpath(data.resolve(), out.resolve()))
+    return str(relative if relative.parts.count("..") <= 1 else data.resolve())
+
+
+def _inspect(data: Path, options: Mapping[str, Any]) -> tuple[dict[str, Any], str | None]:
+    """The file's text and label columns, and an encoder if the default would not do."""
+    from augbench.corpus.language import detect_language
+    from augbench.corpus.rows import read_rows
+
+    how = checked(Reading, "", **{k: v for k, v in options.items() if k in Reading.model_fields})
+    rows = read_rows(data, how)
+    say(
+        f"{data}: {len(rows.frame):,} rows, text in column {rows.text!r}, labels in {rows.label!r}."
+    )
+    language = options.get("language") or detect_language(rows.frame["text"].tolist())
+    return {
+        "text": rows.text,
+        "label": rows.label,
+    }, None if language == "en" else MULTILINGUAL_ENCODER
+
+
+def run_study(file: Path, out: Path | None, cores: int, extra: Sequence[str]) -> int:
+    """Returns the exit status. With `extra` arguments, Snakemake's own output is shown."""
+    overrides = {"output": str((out / RESULTS).resolve())} if out else {}
+    output = load_study(read_settings(file) | overrides, file).output
+    check_owner(output, file)
+    paths.pin_folders()
+    command = [
+        *(sys.executable, "-P", "-m", "snakemake", "--snakefile", paths.WORKFLOW / "Snakefile"),
+        *("--workflow-profile", paths.WORKFLOW / "profiles" / "default"),
+        *("--configfile", file.absolute(), "--directory", output, "--cores", str(cores)),
+        *(extra or ("--logger", "augbench")),
+    ]
+    environment = os.environ | {OUTPUT_VARIABLE: str(output)}
+    with subprocess.Popen([str(part) for part in command], env=environment) as snakemake:
+        try:
+            status = snakemake.wait()
+        except KeyboardInterrupt:
+            snakemake.wait()
+            raise
+    if status == 0 and not extra:
+        print(closing_words(output))
+    return status

@@ -1,0 +1,93 @@
+"""English word knowledge: stop words, lemmas and synonyms."""
+
+import warnings
+from functools import cache
+from typing import Any
+
+from augbench import paths
+from augbench.downloads.fetch import fetch
+
+PARTS_OF_SPEECH = ("n", "v", "a", "r")
+# A sense counts as common if it has this share of the uses of the word's commonest sense.
+COMMON_SENSE = 0.25
+
+
+@cache
+def _stop_words() -> frozenset[str]:
+    return frozenset((paths.WORKFLOW / "data" / "stop_words.txt").read_text("utf-8").split())
+
+
+def is_stop_word(word: str) -> bool:
+    """A contraction is one if all its parts are."""
+    return _stop_words().issuperset(word.lower().replace("’", "'").split("'"))
+
+
+@cache
+def wordnet() -> Any:
+    import nltk
+    from nltk.corpus.reader import WordNetCorpusReader
+
+    class EnglishWordNet(WordNetCorpusReader):
+        def map_wn(self, version: str = "wordnet") -> None:
+            """Only other languages need this map, which takes seconds to build."""
+
+    folder = str(fetch("wordnet"))
+    # NLTK reads only below the folders on this list.
+    nltk.data.path.append(folder)
+    with warnings.catch_warnings(action="ignore"):
+        return EnglishWordNet(folder, None)
+
+
+@cache
+def _sense_counts() -> dict[str, int]:
+    """How often each sense occurs in WordNet's tagged corpus. NLTK searches the file per sense."""
+    lines = map(str.split, (fetch("wordnet") / "cntlist.rev").read_text("utf-8").splitlines())
+    return {key: int(count) for key, _, count in lines}
+
+
+@cache
+def lemma(word: str) -> str:
+    """The shortest noun lemma, as NLTK's lemmatiser gives; a verb's if the word is no noun."""
+    lower = word.lower()
+    forms = wordnet()._morphy(lower, "n") or wordnet()._morphy(lower, "v") or [lower]
+    shortest = min(forms, key=len)
+    return word if shortest == lower else cased_like(word, shortest)
+
+
+@cache
+def all_synonyms(word: str) -> tuple[str, ...]:
+    """Every sense's lemmas, uninflected, as Wei and Zou (2019) use them."""
+    names = {name for sense in wordnet().synsets(word) for name in sense.lemma_names()}
+    phrases = {name.replace("_", " ").replace("-", " ").lower() for name in names}
+    return tuple(sorted(phrases - {word.lower()}))
+
+
+@cache
+def close_synonyms(word: str) -> tuple[str, ...]:
+    """Synonyms that can stand where the lower-case `word` does.
+
+    They come from the common senses of its commonest part of speech. An inflected word has
+    none, since WordNet's synonyms would lose its tense or number.
+    """
+    if any(form != word for part in PARTS_OF_SPEECH for form in wordnet()._morphy(word, part)):
+        return ()
+    senses = [sense for sense in wordnet().lemmas(word) if sense.name() == word]
+    if not senses:
+        return ()
+    uses = [_sense_counts().get(sense.key(), 0) for sense in senses]
+    commonest, least = senses[uses.index(max(uses))], max(1, COMMON_SENSE * max(uses))
+    names = {
+        other.name().replace("_", " ")
+        for sense, count in zip(senses, uses, strict=True)
+        if sense is commonest
+        or (count >= least and sense.synset().pos() == commonest.synset().pos())
+        for other in sense.synset().lemmas()
+        if other.name().islower() and not any(map(str.isdigit, other.name()))
+    }
+    return tuple(sorted(names - {word}))
+
+
+def cased_like(model: str, word: str) -> str:
+    if model.isupper() and len(model) > 1:
+        return word.upper()
+    return word[:1].upper() + word[1:] if model[:1].isupper() else word

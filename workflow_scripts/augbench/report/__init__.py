@@ -1,0 +1,1 @@
+"""The report page, the leaderboard and the verdict in words."""

@@ -1,0 +1,37 @@
+"""All that the report knows about one data set."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from augbench.augmenters.base import Augmenter
+from augbench.corpus.splits import Splits
+from augbench.experiment.summary import Summary
+from augbench.study.schema import Dataset
+
+
+@dataclass(frozen=True)
+class Augmented:
+    method: Augmenter
+    #: With `source`, a position in the rows. None for a method that makes vectors.
+    copies: pd.DataFrame | None
+    counts: dict[str, Any] | None
+    label_drift: float | None
+    #: For each setting of the loss filter, the copies kept per class in the first split.
+    survivors: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    name: str
+    settings: Dataset
+    summary: Summary
+    rows: pd.DataFrame
+    #: As the augmenters saw them.
+    texts: list[str]
+    splits: Splits
+    language: str
+    augmented: list[Augmented]
+    notes: list[str]
+    receipts: list[dict[str, Any]]

@@ -1,0 +1,28 @@
+from collections.abc import Sequence
+
+import pandas as pd
+
+from augbench.report.findings import Findings
+
+COLUMNS = [
+    *("dataset", "classifier", "augmenter", "copies", "keep", "sequence", "metric", "score"),
+    *("gain", "gain_low", "gain_high", "p_adjusted", "verdict"),
+    *("accuracy", "macro_f1", "gain_bound", "p_value", "credit", "control", "exported"),
+]
+
+
+def leaderboard(found: Sequence[Findings]) -> pd.DataFrame:
+    """A row per data set and arm, the best score first."""
+    rows = [
+        {
+            "dataset": findings.name,
+            "metric": findings.summary.metric,
+            "control": result.arm.is_control,
+            "exported": result.arm == findings.summary.choice,
+            **result.arm._asdict(),
+            **dict(result),
+        }
+        for findings in found
+        for result in sorted(findings.summary.results, key=lambda result: -result.score)
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS)

@@ -1,0 +1,111 @@
+"""The base of every typed setting, and of methods that a study chooses by name."""
+
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, ClassVar, TypeVar
+
+import regex
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+
+from augbench.errors import UserError, unknown
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, Mapping) else ():
+            if key not in cls.model_fields:
+                raise ValueError(unknown("key", key, cls.model_fields))
+        return given
+
+
+class Method(Settings):
+    """An augmenter, classifier or preprocessing step, with its settings.
+
+    The first line of a subclass's docstring is what `augbench list` and the report show.
+    """
+
+    name: str
+
+    #: Raise it when the same settings begin to give other output.
+    version: ClassVar[int] = 1
+    #: Entries of the catalogue that must be downloaded first.
+    resources: ClassVar[tuple[str, ...]] = ()
+    needs_english: ClassVar[bool] = False
+
+    @classmethod
+    def summary(cls) -> str:
+        return (cls.__doc__ or "").strip().partition("\n")[0]
+
+
+AnySettings = TypeVar("AnySettings", bound=Settings)
+AnyMethod = TypeVar("AnyMethod", bound=Method)
+
+
+def by_name(*methods: type[AnyMethod]) -> dict[str, type[AnyMethod]]:
+    return {method.model_fields["name"].default: method for method in methods}
+
+
+def chosen_from(
+    methods: Mapping[str, type[AnyMethod]], kind: str
+) -> Callable[[Any, ValidationInfo], AnyMethod]:
+    """A validator that takes `aeda` or `{name: aeda, ...}` and returns that method."""
+
+    def choose(given: Any, info: ValidationInfo) -> Any:
+        if isinstance(given, Method):
+            return given
+        fields = given if isinstance(given, Mapping) else {"name": given}
+        if "name" not in fields:
+            raise ValueError(f"write settings beside a name, as in {{name: {next(iter(methods))}}}")
+        if str(fields["name"]) not in methods:
+            raise ValueError(unknown(kind, fields["name"], methods))
+        return methods[fields["name"]].model_validate(fields, context=info.context)
+
+    return choose
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        regex.compile(pattern)
+    except regex.error as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+    return pattern
+
+
+def _fits_a_path(name: str) -> str:
+    if not regex.fullmatch(r"\w[\w.-]{0,79}", name):
+        raise ValueError(f"{name!r} becomes a file name: use letters, digits, '_', '-' and '.'")
+    return name
+
+
+def checked(model: type[AnySettings], where: str, **given: Any) -> AnySettings:
+    """Settings from options, of which those left at None keep their defaults."""
+    try:
+        return model(**{key: value for key, value in given.items() if value is not None})
+    except ValidationError as error:
+        raise explained(error, where) from None
+
+
+Pattern = Annotated[str, AfterValidator(_compiles)]
+Name = Annotated[str, AfterValidator(_fits_a_path)]
+
+
+def explained(error: ValidationError, where: str) -> UserError:
+    """Pydantic's findings as one short line each, naming the key."""
+    lines = {}
+    for found in error.errors():
+        key = ".".join(str(part) for part in found["loc"] if "[" not in str(part))
+        problem = found["msg"].removeprefix("Value error, ")
+        if found["type"] not in ("value_error", "missing"):
+            problem += f", not {found['input']!r}"
+        lines[key] = ": ".join(part for part in (where, key, problem) if part)
+    return UserError("\n".join(lines.values()))

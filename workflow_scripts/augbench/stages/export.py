@@ -1,0 +1,51 @@
+"""Refits the chosen arm on all rows and saves it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from augbench.corpus.splits import Split
+from augbench.corpus.steps import by_scope
+from augbench.experiment.fits import Trainer
+from augbench.experiment.pools import grounds
+from augbench.experiment.summary import Summary
+from augbench.export.model import Card, save_model
+from augbench.stages.files import Files
+from augbench.study import layout
+from augbench.study.recipe import Recipe
+from augbench.study.schema import Study
+
+
+def run(dataset: str, study: Study) -> dict:
+    files = Files(dataset)
+    summary = Summary.model_validate_json(files.path(layout.SUMMARY).read_bytes())
+    arm = summary.choice
+    classifier = study.classifiers_by_name()[arm.classifier]
+    recipe = Recipe.of(study, dataset, arm.augmenter, classifier.reads == "vectors")
+    material, nothing = files.material(recipe), np.empty(0, int)
+    everything = Split(0, 0, np.arange(len(material.texts)), nothing, nothing)
+    [ground] = grounds(material, recipe, files.encoder(recipe), [everything])
+
+    trainer = Trainer(classifier, ground, study.curriculum, study.seed, study.device)
+    # Without validation rows no checkpoint was chosen, and the last one is meant.
+    validated = any(len(split.validation) for split in files.splits.each())
+    for step in [arm.baseline] * arm.needs_real_scorer + [arm]:
+        fixed = summary.result(step).chosen if validated else None
+        [trained] = replace(trainer, fixed=fixed).train([step])
+        trainer = replace(trainer, baselines=[trained.weights])
+
+    card = Card(
+        classes=material.classes,
+        classifier=classifier,
+        preprocessing=by_scope(study.datasets[dataset].preprocessing or [])[0] + ground.steps,
+        encoder=recipe.encoder,
+        text_column=files.receipt("read")["text_column"],
+        training={
+            "dataset": dataset,
+            "rows": len(material.texts),
+            **arm._asdict(),
+            **summary.model_dump(include={"metric", "score", "score_low", "score_high"}),
+        },
+    )
+    save_model(card, trained.weights, files.path(layout.MODEL))
+    return {}

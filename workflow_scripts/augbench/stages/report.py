@@ -1,0 +1,58 @@
+import json
+from pathlib import Path
+
+from augbench import atomic
+from augbench.corpus.writing import write_table
+from augbench.experiment.summary import Summary
+from augbench.report.findings import Augmented, Findings
+from augbench.report.leaderboard import leaderboard
+from augbench.report.page import render
+from augbench.report.wording import as_text
+from augbench.stages.files import Files
+from augbench.study import layout
+from augbench.study.arms import left_out
+from augbench.study.plan import Plan
+from augbench.study.schema import Study
+
+
+def run(study: Study) -> dict:
+    receipts = {path: json.loads(Path(path).read_bytes()) for path in Plan(study).receipts()}
+    found = [_findings(study, name, receipts) for name in study.datasets]
+    write_table(leaderboard(found), Path(layout.LEADERBOARD))
+    atomic.write_text(Path(layout.REPORT), render(study, found, list(receipts.values())))
+    atomic.write_text(Path(layout.VERDICT), as_text(study, found))
+    return {}
+
+
+def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings:
+    files = Files(dataset)
+    summary = Summary.model_validate_json(files.path(layout.SUMMARY).read_bytes())
+    own = [receipt for receipt in receipts.values() if receipt["job"].get("dataset") == dataset]
+    augmented = []
+    for method in study.augmenters:
+        jobs = [receipt for receipt in own if receipt["job"].get("augmenter") == method.id]
+        made = next((receipt for receipt in jobs if receipt["stage"] == "augment"), None)
+        fits = {r["job"]["classifier"]: r for r in jobs if r["stage"] == "train"}
+        # The classifier that was chosen is the best judge of labels.
+        judge = fits.get(summary.choice.classifier) or next(iter(fits.values()), {})
+        augmented.append(
+            Augmented(
+                method,
+                files.copies(method.id) if made else None,
+                made["counts"] if made else None,
+                judge.get("label_drift"),
+                judge.get("survivors", []),
+            )
+        )
+    return Findings(
+        dataset,
+        study.datasets[dataset],
+        summary,
+        files.rows,
+        files.texts["text"].tolist(),
+        files.splits,
+        files.language,
+        augmented,
+        [note for receipt in own for note in receipt.get("notes", [])] + left_out(study),
+        own,
+    )

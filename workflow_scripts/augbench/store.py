@@ -1,0 +1,99 @@
+"""The per-row store: expensive results, computed once and shared by all studies.
+
+A store is a folder of Parquet shards, named by the digest of everything that decides its
+rows. Shards are only ever added, and where two hold one key the older stands.
+"""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from augbench import atomic, paths
+from augbench.hashing import digest
+from augbench.progress import Progress, say
+
+FORMAT = 1
+# What a killed job can lose, and what a running one holds in memory.
+SHARD_SECONDS = 10
+SHARD_ROWS = 20_000
+
+#: Takes positions in the keys, and yields them in any order and grouping with their results.
+Compute = Callable[[list[int]], Iterable[tuple[Sequence[int], pa.Table]]]
+
+
+class Store:
+    def __init__(self, name: str, identity: Mapping[str, object]) -> None:
+        self.name = name
+        self.identity = {"format": FORMAT, **identity}
+        self.folder = paths.cache(f"store-v{FORMAT}") / f"{name}-{digest(self.identity)}"
+        #: How many rows this object has had to compute.
+        self.computed = 0
+
+    def fetch(self, keys: Sequence[str], compute: Compute) -> pa.Table:
+        """A row per key, in order, computing only those not stored yet. Needs at least one key."""
+        wanted = pa.array(keys, pa.string())
+        found = list(self._read(wanted))
+        stored = {key for part in found for key in part["key"].to_pylist()}
+        missing = {key: place for place, key in enumerate(keys) if key not in stored}
+        if missing:
+            self._fill(keys, list(missing.values()), compute)
+            # Read again: another job may have stored some of these first.
+            found += self._read(pa.array(list(missing), pa.string()))
+        table = pa.concat_tables(found)
+        return table.drop_columns("key").take(pc.index_in(wanted, table["key"].combine_chunks()))
+
+    def _read(self, wanted: pa.Array) -> Iterator[pa.Table]:
+        shards = {
+            shard: keys["key"]
+            for shard in sorted(self.folder.glob("*.parquet"))
+            if (keys := _read_shard(shard, ["key"])) is not None
+        }
+        if not shards:
+            return
+        every_key = pa.chunked_array([part for keys in shards.values() for part in keys.chunks])
+        hits = pc.is_in(every_key, wanted).to_numpy()
+        ends = np.cumsum([len(keys) for keys in shards.values()])
+        for shard, hit in zip(shards, np.split(hits, ends[:-1]), strict=True):
+            if hit.any() and (table := _read_shard(shard, None)) is not None:
+                yield table.filter(hit)
+
+    def _fill(self, keys: Sequence[str], places: list[int], compute: Compute) -> None:
+        if not (self.folder / "identity.json").exists():
+            atomic.write_json(self.folder / "identity.json", self.identity)
+        progress = Progress(self.name, len(places))
+        pending: list[pa.Table] = []
+        written, waiting = time.monotonic(), 0
+        try:
+            for done, results in compute(places):
+                pending.append(results.append_column("key", pa.array([keys[i] for i in done])))
+                progress.update(len(done))
+                self.computed += len(done)
+                waiting += len(done)
+                if waiting >= SHARD_ROWS or time.monotonic() - written >= SHARD_SECONDS:
+                    self._write(pending)
+                    pending, written, waiting = [], time.monotonic(), 0
+        finally:
+            if pending:
+                self._write(pending)
+
+    def _write(self, parts: list[pa.Table]) -> None:
+        shard = self.folder / f"{time.time_ns():020d}-{os.urandom(4).hex()}.parquet"
+        with atomic.replacing(shard) as draft:
+            pq.write_table(
+                pa.concat_tables(parts), draft, write_page_checksum=True, use_dictionary=False
+            )
+
+
+def _read_shard(shard: Path, columns: list[str] | None) -> pa.Table | None:
+    with shard.open("rb") as file:
+        try:
+            return pq.ParquetFile(file, page_checksum_verification=True).read(columns)
+        except (pa.ArrowInvalid, OSError):
+            say(f"{shard} is damaged; its rows will be computed again")
+            return None

@@ -1,0 +1,1 @@
+"""A study's settings, its arms and its jobs. Nothing here imports a model library or pandas."""

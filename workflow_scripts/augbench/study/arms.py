@@ -1,0 +1,63 @@
+"""A study's arms: its lists crossed, with the controls, less what makes no sense."""
+
+from itertools import product
+from typing import NamedTuple
+
+from augbench.classifiers.base import SteppedClassifier
+from augbench.errors import some
+from augbench.sequences import SEQUENCES
+from augbench.study.schema import NONE, Study
+
+VANILLA = "vanilla"
+
+
+class Arm(NamedTuple):
+    classifier: str
+    augmenter: str = NONE
+    copies: int = 0
+    keep: float = 1.0
+    sequence: str = VANILLA
+
+    @property
+    def baseline(self) -> "Arm":
+        return Arm(self.classifier)
+
+    @property
+    def is_control(self) -> bool:
+        return self.augmenter in (NONE, "duplicate")
+
+    @property
+    def needs_real_scorer(self) -> bool:
+        by_sequence = SEQUENCES[self.sequence].scorer == "real"
+        return self.augmenter != NONE and (self.keep < 1 or by_sequence)
+
+
+def arms_of(study: Study, classifier: str, augmenter: str) -> list[Arm]:
+    """The arms that one training job holds. Empty if the pair makes no sense."""
+    model, method = study.classifiers_by_name()[classifier], study.augmenters_by_id()[augmenter]
+    sequences = study.sequences if isinstance(model, SteppedClassifier) else []
+    if method is None:
+        curricula = [name for name in sequences if SEQUENCES[name].is_curriculum]
+        return [Arm(classifier, sequence=name) for name in (VANILLA, *curricula)]
+    if method.makes == "vectors" and model.reads != "vectors":
+        return []
+    shares = [1.0] if augmenter == "duplicate" else study.keep
+    crossed = product(study.copies, shares, sequences or [VANILLA])
+    return [Arm(classifier, augmenter, *combination) for combination in crossed]
+
+
+def trainings(study: Study) -> list[tuple[str, str]]:
+    """Each data set's training jobs, as classifier and augmenter."""
+    pairs = product(study.classifiers_by_name(), study.augmenters_by_id())
+    return [pair for pair in pairs if arms_of(study, *pair)]
+
+
+def left_out(study: Study) -> list[str]:
+    notes = []
+    ordered = [name for name in study.sequences if name != VANILLA]
+    for name, model in study.classifiers_by_name().items():
+        if unusable := [a.id for a in study.augmenters if not arms_of(study, name, a.id)]:
+            notes.append(f"Left out {some(unusable)} with {name}, which reads text, not vectors.")
+        if ordered and not isinstance(model, SteppedClassifier):
+            notes.append(f"Left out {some(ordered, 9)} with {name}, which does not train by steps.")
+    return notes

@@ -1,0 +1,44 @@
+"""A results folder belongs to one study, and to one run at a time."""
+
+import json
+import os
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from augbench import atomic
+from augbench.errors import UserError
+from augbench.study import layout
+
+MARKER = ".augbench.json"
+FORMAT = 1
+#: How `augbench run` tells the Snakefile of --out. Snakemake would parse a --config value.
+OUTPUT_VARIABLE = "AUGBENCH_OUTPUT"
+
+
+def check_owner(output: Path, study_file: Path) -> None:
+    """The folder must be new, this study's, or that of a study file that is gone."""
+    fix = "Set another `output` in the study, or another --out."
+    if (output / MARKER).is_file():
+        owner = (output / json.loads((output / MARKER).read_bytes())["study"]).resolve()
+        if owner.is_file() and owner != study_file.resolve():
+            raise UserError(f"{output} holds the results of another study, {owner}. {fix}")
+    elif output.is_file() or any(not file.name.startswith(".") for file in output.glob("*")):
+        raise UserError(f"{output} holds files that augbench did not write. {fix}")
+
+
+def claim(output: Path, study_file: Path) -> FileLock:
+    """Keep the lock for as long as the run lasts. It ends with the process, however that ends."""
+    lock = FileLock(output / ".lock", thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise UserError(f"Another run is at work in {output}. Wait for it to end.") from None
+    owner = os.path.relpath(study_file.resolve(), output)
+    atomic.write_json(output / MARKER, {"format": FORMAT, "study": owner})
+    return lock
+
+
+def closing_words(output: Path) -> str:
+    verdict = (output / layout.VERDICT).read_text(encoding="utf-8")
+    return f"\n{verdict}\nReport: {output / layout.REPORT}\nModels: {output / 'models'}"

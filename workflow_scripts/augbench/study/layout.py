@@ -1,0 +1,39 @@
+"""The files of a results folder, as templates that rules and stages share."""
+
+from augbench.study.schema import NONE
+
+REPORT = "report.html"
+VERDICT = "verdict.txt"
+LEADERBOARD = "leaderboard.csv"
+ROWS = "rows/{dataset}.parquet"
+AUGMENTED = "augmented/{dataset}/{augmenter}.parquet"
+PREDICTIONS = "predictions/{dataset}/{classifier}/{augmenter}.parquet"
+MODEL = "models/{dataset}"
+MODEL_CARD = "models/{dataset}/model.json"
+
+SPLITS = "work/{dataset}/splits.npz"
+TEXTS = "work/{dataset}/texts.parquet"
+OUTCOMES = "work/{dataset}/outcomes/{classifier}/{augmenter}.npz"
+SCORERS = "work/{dataset}/scorers/{classifier}.safetensors"
+SUMMARY = "work/{dataset}/summary.json"
+
+#: Each stage's jobs, by their wildcards.
+JOBS = {
+    "download": "{entry}",
+    "download_model": "{model}",
+    "read": "{dataset}",
+    "preprocess": "{dataset}",
+    "augment": "{dataset}/{augmenter}",
+    "encode": "{dataset}/{augmenter}",
+    "train": "{dataset}/{classifier}/{augmenter}",
+    "aggregate": "{dataset}",
+    "export": "{dataset}",
+    "report": "study",
+}
+#: What a job took and what it found, as JSON. Written last.
+RECEIPT = {stage: f"receipts/{stage}/{job}.json" for stage, job in JOBS.items()}
+LOG = {stage: f"logs/{stage}/{job}.log" for stage, job in JOBS.items()}
+
+
+def of_baseline(template: str) -> str:
+    return template.replace("{augmenter}", NONE)

@@ -1,0 +1,31 @@
+from augbench.augmenters import AnyAugmenter
+from augbench.corpus.steps import AnyStep, by_scope
+from augbench.engines.hardware import Device
+from augbench.engines.settings import EncoderSettings
+from augbench.settings import Settings
+from augbench.study.schema import Study
+
+
+class Recipe(Settings):
+    """The part of a study that turns one data set's rows into what a classifier reads."""
+
+    augmenter: AnyAugmenter | None = None
+    copies: int = 0
+    #: The preprocessing that runs inside each fit.
+    steps: tuple[AnyStep, ...] = ()
+    #: None for a classifier that reads text.
+    encoder: EncoderSettings | None = None
+    seed: int = 0
+    device: Device = "auto"
+
+    @classmethod
+    def of(cls, study: Study, dataset: str, augmenter: str, vectors: bool) -> "Recipe":
+        own, method = study.datasets[dataset], study.augmenters_by_id()[augmenter]
+        return cls(
+            augmenter=method,
+            copies=max(study.copies) if method else 0,
+            steps=tuple(by_scope(own.preprocessing or [])[1]),
+            encoder=own.encoder if vectors else None,
+            seed=study.seed,
+            device=study.device,
+        )

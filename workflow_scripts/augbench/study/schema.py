@@ -1,0 +1,110 @@
+"""The study file's keys, types and defaults."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+
+from augbench.augmenters import AnyAugmenter
+from augbench.augmenters.base import Augmenter
+from augbench.augmenters.duplicate import Duplicate
+from augbench.classifiers import AnyClassifier
+from augbench.classifiers.base import Classifier
+from augbench.corpus.settings import Evaluation, Origin
+from augbench.corpus.steps import AnyStep
+from augbench.engines.hardware import Device
+from augbench.engines.settings import EncoderSettings
+from augbench.errors import unknown
+from augbench.sequences import SEQUENCES, Curriculum
+from augbench.settings import Name, Pattern, Settings
+
+#: The augmenter of arms that have none.
+NONE = "none"
+MAX_COPIES = 100
+
+
+def _known_sequence(name: str) -> str:
+    if name not in SEQUENCES:
+        raise ValueError(unknown("sequence", name, SEQUENCES))
+    return name
+
+
+def _repeated(names: Iterable[object]) -> list[object]:
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+class Dataset(Origin):
+    #: The catalogue's entry, if there is no `path`. By default the data set's own name.
+    catalog: str | None = None
+    #: These three replace the study's, for this data set.
+    preprocessing: list[AnyStep] | None = None
+    encoder: EncoderSettings | None = None
+    evaluation: Evaluation | None = None
+
+
+class Study(Settings):
+    datasets: dict[Name, Annotated[Dataset, BeforeValidator(lambda given: given or {})]] = Field(
+        min_length=1
+    )
+    preprocessing: list[AnyStep] = Field(default_factory=list)
+    augmenters: list[AnyAugmenter] = Field(["aeda", "sr", "rd"], validate_default=True)
+    #: Regular expressions that no augmenter may edit.
+    protect: list[Pattern] = Field(default_factory=list)
+    copies: list[Annotated[int, Field(ge=1, le=MAX_COPIES)]] = Field([3], min_length=1)
+    #: The loss filter's share.
+    keep: list[Annotated[float, Field(gt=0, le=1)]] = Field([1.0], min_length=1)
+    sequences: list[Annotated[str, AfterValidator(_known_sequence)]] = Field(
+        ["vanilla"], min_length=1
+    )
+    curriculum: Curriculum = Field(default_factory=Curriculum)
+    classifiers: list[AnyClassifier] = Field(
+        ["tfidf", "linear", "mlp"], min_length=1, validate_default=True
+    )
+    encoder: EncoderSettings = Field(default_factory=EncoderSettings)
+    evaluation: Evaluation = Field(default_factory=Evaluation)
+    metric: Literal["auto", "accuracy", "macro_f1"] = "auto"
+    #: A gain that is surely smaller than this fraction is `no useful gain`.
+    useful_gain: float = Field(0.02, gt=0, lt=1)
+    device: Device = "auto"
+    seed: int = 0
+    output: Path = Path("results")
+
+    @field_validator(
+        *("preprocessing", "augmenters", "protect", "copies", "keep", "sequences", "classifiers"),
+        mode="before",
+    )
+    @classmethod
+    def _one_is_a_list(cls, given: Any) -> Any:
+        return [] if given is None else given if isinstance(given, list) else [given]
+
+    @field_validator("copies", "keep", "sequences")
+    @classmethod
+    def _each_once(cls, values: list) -> list:
+        return list(dict.fromkeys(values))
+
+    @field_validator("augmenters")
+    @classmethod
+    def _distinct_ids(cls, augmenters: list[Augmenter]) -> list[Augmenter]:
+        # Case is ignored, as some file systems ignore it.
+        others = [a for a in augmenters if a != Duplicate()]
+        if taken := _repeated([NONE, "duplicate", *(a.id.lower() for a in others)]):
+            raise ValueError(
+                f"the id {taken[0]!r} is taken. Give each augmenter an `id` of its own."
+            )
+        return others
+
+    @field_validator("classifiers")
+    @classmethod
+    def _distinct_names(cls, classifiers: list[Classifier]) -> list[Classifier]:
+        if twice := _repeated(classifier.name for classifier in classifiers):
+            raise ValueError(f"{twice[0]!r} is listed twice. List each classifier once.")
+        return classifiers
+
+    def augmenters_by_id(self) -> dict[str, Augmenter | None]:
+        """The controls first."""
+        return {NONE: None, **{a.id: a for a in (Duplicate(), *self.augmenters)}}
+
+    def classifiers_by_name(self) -> dict[str, Classifier]:
+        return {classifier.name: classifier for classifier in self.classifiers}
