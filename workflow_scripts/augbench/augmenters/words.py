@@ -90,7 +90,11 @@ class Words:
         starts_sentence = (place == 0 and not gap.strip(f"{_OPENING} ")) or _SENTENCE_END.search(
             gap
         )
-        return not (starts_sentence and word.istitle())
+        following = (
+            self.words[place + 1] if self.gaps[place + 1] == " " and place + 1 < len(self) else ""
+        )
+        begins_name = following.istitle() and len(following) > 1 and "'" not in following
+        return not (starts_sentence and word.istitle()) or begins_name
 
     def suits_article(self, place: int, word: str) -> bool:
         """Whether `word` can follow the "a" or "an" that may stand before this place."""

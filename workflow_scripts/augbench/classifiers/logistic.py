@@ -16,7 +16,7 @@ ABSENT = -1e4
 class Logistic(Classifier):
     #: Inverse strengths of regularisation, tried from the smallest until the validation loss
     #: rises. With no validation rows, the middle one is used.
-    c: tuple[PositiveFloat, ...] = Field((1, 4, 16, 64, 256), min_length=1)
+    c: tuple[PositiveFloat, ...] = Field((0.25, 1, 4, 16, 64, 256, 1024), min_length=1)
 
     def solve(
         self,

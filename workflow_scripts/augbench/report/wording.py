@@ -83,7 +83,8 @@ def _gain(result: Result, metric: str) -> str:
     assert result.gain_low is not None and result.gain_high is not None
     return (
         f"With {treatment(result.arm)}, {result.arm.classifier} gains {100 * result.gain:.1f} "
-        f"points of {metric} (95% interval {points(result.gain_low)} to {points(result.gain_high)})."
+        f"points of {metric} (95% interval {points(result.gain_low)} to "
+        f"{points(result.gain_high)})."
     )
 
 
