@@ -33,6 +33,8 @@ with exit_with_message():
 
 IN_CONDA = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
 EXPORTS = [f"PYTHONPATH={SCRIPTS}", f"PYTHON={'python' if IN_CONDA else sys.executable}"]
+# glibc would hand large arrays back to the kernel after every step of a solver.
+EXPORTS += ["MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=268435456"]
 shell.prefix(f"export {shlex.join(EXPORTS)}; ".replace("{", "{{").replace("}", "}}"))
 STAGE = '"$PYTHON" -P -m augbench.stages {params.spec:q} {output.receipt:q} >{log:q} 2>&1'
 LOCKS = []

@@ -20,7 +20,7 @@ dependencies:
       - py3langid
       - pyarrow>=20
       - pydantic>=2.11
-      - python-calamine
+      - python-calamine>=0.12
       - pyyaml
       - regex
       - safetensors

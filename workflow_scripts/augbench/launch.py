@@ -81,6 +81,13 @@ def _inspect(data: Path, options: Mapping[str, Any]) -> tuple[dict[str, Any], st
     }, None if language == "en" else MULTILINGUAL_ENCODER
 
 
+def _default_profile() -> list[str]:
+    """As flags, since Snakemake announces a profile even when told to be quiet."""
+    profile = yaml.safe_load((paths.WORKFLOW / "profiles" / "default" / "config.yaml").read_bytes())
+    flags = [f"--{key}" if value is True else f"--{key}={value}" for key, value in profile.items()]
+    return ["--workflow-profile=none", *flags]
+
+
 def run_study(file: Path, out: Path | None, cores: int, extra: Sequence[str]) -> int:
     """Returns the exit status. With `extra` arguments, Snakemake's own output is shown."""
     overrides = {"output": str((out / RESULTS).resolve())} if out else {}
@@ -89,7 +96,7 @@ def run_study(file: Path, out: Path | None, cores: int, extra: Sequence[str]) ->
     paths.pin_folders()
     command = [
         *(sys.executable, "-P", "-m", "snakemake", "--snakefile", paths.WORKFLOW / "Snakefile"),
-        *("--workflow-profile", paths.WORKFLOW / "profiles" / "default"),
+        *_default_profile(),
         *("--configfile", file.absolute(), "--directory", output, "--cores", str(cores)),
         *(extra or ("--logger", "augbench")),
     ]

@@ -1,5 +1,6 @@
 """English word knowledge: stop words, lemmas and synonyms."""
 
+import re
 import warnings
 from functools import cache
 from typing import Any
@@ -82,7 +83,7 @@ def close_synonyms(word: str) -> tuple[str, ...]:
         if sense is commonest
         or (count >= least and sense.synset().pos() == commonest.synset().pos())
         for other in sense.synset().lemmas()
-        if other.name().islower() and not any(map(str.isdigit, other.name()))
+        if re.fullmatch("[a-z][a-z_-]+", other.name())
     }
     return tuple(sorted(names - {word}))
 

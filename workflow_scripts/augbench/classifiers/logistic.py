@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import Field, PositiveFloat
@@ -13,9 +13,15 @@ from augbench.classifiers.base import Classifier, Fit, Pool, cross_entropy, soft
 ABSENT = -1e4
 
 
+class Candidate(NamedTuple):
+    loss: float
+    arrays: dict[str, np.ndarray]
+    c: float
+
+
 class Logistic(Classifier):
-    #: Inverse strengths of regularisation, tried from the smallest until the validation loss
-    #: rises. With no validation rows, the middle one is used.
+    #: Inverse strengths of regularisation, tried outwards from the middle one for as long
+    #: as the validation loss falls.
     c: tuple[PositiveFloat, ...] = Field((0.25, 1, 4, 16, 64, 256, 1024), min_length=1)
 
     def solve(
@@ -47,26 +53,27 @@ class Logistic(Classifier):
         solver = "newton-cg" if issparse(features) else "lbfgs"
         model = LogisticRegression(solver=solver, warm_start=True, tol=3e-5, max_iter=300)
 
-        tried = sorted(self.c)
-        if fixed or not len(validation[1]):
-            tried = [fixed or tried[len(tried) // 2]]
-        best: tuple[float, dict[str, np.ndarray], float] | None = None
-        for c in tried:
-            with (
-                warnings.catch_warnings(),
-                sklearn.config_context(array_api_dispatch=device != "cpu"),
-            ):
+        def fit_with(c: float) -> Candidate:
+            dispatch = sklearn.config_context(array_api_dispatch=device != "cpu")
+            with warnings.catch_warnings(), dispatch:
                 # In float32 the line search can stall, by then at the optimum.
                 warnings.simplefilter("ignore", ConvergenceWarning)
                 warnings.filterwarnings("ignore", ".*(line search|unique classes)")
                 model.set_params(C=c).fit(*data)
             arrays = _arrays(model, np.unique(labels), targets.shape[1])
-            loss = cross_entropy(predict(arrays, validation[0]), validation[1]).sum()
-            if best and loss >= best[0]:
-                break
-            best = (loss, arrays, c)
-        assert best is not None
-        return best[1:]
+            return Candidate(
+                cross_entropy(predict(arrays, validation[0]), validation[1]).sum(), arrays, c
+            )
+
+        grid, middle = sorted(self.c), len(self.c) // 2
+        best = first = fit_with(fixed or grid[middle])
+        if not fixed and len(validation[1]):
+            for direction in (grid[middle + 1 :], grid[:middle][::-1]):
+                for c in direction if best is first else ():
+                    if (candidate := fit_with(c)).loss >= best.loss:
+                        break
+                    best = candidate
+        return best.arrays, best.c
 
 
 def _arrays(model: Any, present: np.ndarray, classes: int) -> dict[str, np.ndarray]:

@@ -17,8 +17,8 @@ from torch.optim.adam import adam
 from augbench.classifiers.base import Fit, Fitted, Weights
 from augbench.sequences import PADDING
 
-# A CPU is fastest while the stack fits its cache; a GPU wants all that it can get.
-STACK = {"cpu": 13, "cuda": 2048}
+# Weights in one stack. A CPU is fastest while they fit its cache; a GPU wants many.
+STACKED_WEIGHTS = {"cpu": 720_000, "cuda": 120_000_000}
 # Gathering validation rows for a whole stack takes at most this many numbers at a time.
 GATHERED = {"cpu": 2**22, "cuda": 2**28}
 
@@ -38,7 +38,9 @@ def train_stacked(
     table = torch.as_tensor(np.pad(features, ((0, 1), (0, 0))), dtype=torch.float32, device=device)
     wanted = torch.as_tensor(np.pad(targets, ((0, 1), (0, 0))), dtype=torch.float32, device=device)
     sizes = (features.shape[1], *hidden, targets.shape[1])
-    stacks = math.ceil(len(fits) / STACK[device])
+    per_model = sum(inputs * outputs for inputs, outputs in pairwise(sizes))
+    # Very small models are bounded by their batches' activations instead.
+    stacks = math.ceil(len(fits) / max(1, STACKED_WEIGHTS[device] // max(per_model, 20_000)))
     for members in np.array_split(np.arange(len(fits)), stacks) if fits else ():
         group = [fits[i] for i in members]
         stack = Stack(table, wanted, [fit.seed for fit in group], sizes, learning_rate)

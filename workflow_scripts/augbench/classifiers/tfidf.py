@@ -39,13 +39,15 @@ class Tfidf(Logistic):
                 _weighted(counts[part][:, known], idf)
                 for part in (rows, fit.validation, fit.scored)
             )
+            merge = _merging(train)
             arrays, chosen = self.solve(
-                train,
+                train @ merge,
                 pool.targets[rows],
                 shares,
-                (validation, pool.targets[fit.validation]),
+                (validation @ merge, pool.targets[fit.validation]),
                 fit.fixed,
             )
+            arrays["weight"] = merge @ arrays["weight"]
             weights = Weights({**arrays, "idf": idf}, terms[known].tolist())
             yield Fitted(predict(arrays, scored), chosen, weights)
 
@@ -63,6 +65,19 @@ class Tfidf(Logistic):
             vocabulary=vocabulary,
             dtype=np.float32,
         )
+
+
+def _merging(features: Any) -> Any:
+    """A matrix that merges equal columns, such as the terms that occur in one text only.
+
+    An L2 penalty gives k equal columns equal weights, so one column times the root of k fits
+    the same model. Most terms are merged, and solving takes time in proportion.
+    """
+    from scipy.sparse import csr_array
+
+    signatures = features.T @ np.random.default_rng(0).random(features.shape[0])
+    _, groups, sizes = np.unique(signatures, return_inverse=True, return_counts=True)
+    return csr_array((sizes[groups].astype(np.float32) ** -0.5, (np.arange(len(groups)), groups)))
 
 
 def _weighted(counts: Any, idf: np.ndarray) -> Any:

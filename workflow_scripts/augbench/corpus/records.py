@@ -126,15 +126,9 @@ def _delimited(path: Path, text: str, separator: str) -> list[Record]:
         quoted = _quoted(path, text, separator)
     except UserError:
         return bare
-    last_lines = [row.line + sum(cell.count("\n") for cell in row.cells) for row in quoted]
-    widths = {row.line: len(row.cells) for row in bare}
-    swallowed = any(
-        last > row.line
-        and widths[row.line] > 1
-        and all(widths.get(line) in (None, widths[row.line]) for line in range(row.line, last + 1))
-        for row, last in zip(quoted, last_lines, strict=True)
-    )
-    return bare if swallowed else quoted
+    bare, quoted = _filled(bare), _filled(quoted)
+    as_bare, as_quoted = (_regularity([len(row.cells) for row in rows]) for rows in (bare, quoted))
+    return bare if len(bare) > len(quoted) and as_bare >= as_quoted else quoted
 
 
 def _quoted(path: Path, text: str, separator: str) -> list[Record]:
@@ -203,7 +197,9 @@ def _workbook(path: Path, wanted: str | None) -> Records:
         if wanted is not None and wanted not in book.sheet_names:
             raise UserError(f"{path}: {unknown('sheet', wanted, book.sheet_names)}")
         sheets = {
-            name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for name in ([wanted] if wanted else book.sheet_names)
         }
     except CalamineError as error:

@@ -132,7 +132,7 @@ def as_text(study: Study, found: Sequence[Findings]) -> str:
         head = headline(summary, study.useful_gain)
         lines = [
             f"{findings.name}: {head.answer}",
-            f"  {head.evidence} {head.action}",
+            "  " + f"{head.evidence} {head.action}".strip(),
             f"  Model: {summary.choice.classifier}, {treatment(summary.choice)}. "
             f"Expect {expected_score(summary)}.",
             *(f"  Note: {note}" for note in notes(study, findings)),

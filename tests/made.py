@@ -1,0 +1,95 @@
+"""Data and tiny models that the tests make for themselves."""
+
+import csv
+import json
+import random
+import string
+import subprocess
+import sys
+
+import pandas as pd
+import yaml
+
+TOPICS = {
+    "shipping": "parcel courier delivery package address box late lost",
+    "billing": "invoice refund charge payment price card money fee",
+    "access": "password login account screen code phone locked reset",
+}
+FILLER = "the my is a with please help today again and about new big problem quick"
+WORDS = sorted({word for words in (*TOPICS.values(), FILLER) for word in words.split()})
+
+
+def tickets(count=90, seed=0):
+    """Rows of `text, label` whose words give the label away most of the time."""
+    rng, rows = random.Random(seed), []
+    for number in range(count):
+        label = list(TOPICS)[number % 3]
+        words = rng.sample(TOPICS[label].split(), 2) + rng.sample(FILLER.split(), 4)
+        words.append(rng.choice(WORDS))
+        rng.shuffle(words)
+        rows.append((" ".join(words).capitalize() + rng.choice(".?!"), label))
+    return pd.DataFrame(rows, columns=["text", "label"])
+
+
+def write_csv(path, rows, **options):
+    with path.open("w", newline="", encoding=options.pop("encoding", "utf-8")) as file:
+        csv.writer(file, **options).writerows(rows)
+    return path
+
+
+def write_study(folder, name="study.yaml", **settings):
+    (folder / name).write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
+    return folder / name
+
+
+def augbench(*arguments, cwd=None, fails=False):
+    """Runs the command in a new process, and returns all that it printed."""
+    command = [sys.executable, "-m", "augbench", *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=600)
+    printed = done.stdout + done.stderr
+    assert (done.returncode != 0) == fails, printed
+    assert "Traceback" not in printed, printed
+    return printed
+
+
+def receipts(results):
+    """Each finished job's time stamp and receipt, by its name."""
+    return {
+        file.relative_to(results / "receipts").with_suffix("").as_posix(): (
+            file.stat().st_mtime_ns,
+            json.loads(file.read_bytes()),
+        )
+        for file in (results / "receipts").rglob("*.json")
+    }
+
+
+def wordpiece_tokenizer():
+    from transformers import BertTokenizer
+
+    characters = string.ascii_lowercase + string.digits
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS, *string.punctuation, "•", "not"]
+    tokens = dict.fromkeys([*tokens, *characters, *(f"##{c}" for c in characters)])
+    return BertTokenizer(
+        {token: number for number, token in enumerate(tokens)}, model_max_length=64
+    )
+
+
+def save_tiny(folder, model_class, config_class, tokenizer, **settings):
+    """A randomly initialised model of any architecture, saved as transformers does."""
+    import torch
+    import transformers
+
+    config = getattr(transformers, config_class)(vocab_size=len(tokenizer), **settings)
+    torch.manual_seed(0)
+    getattr(transformers, model_class)(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+TINY_BERT = {
+    "hidden_size": 32,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "intermediate_size": 64,
+    "max_position_embeddings": 64,
+}

@@ -1,0 +1,121 @@
+"""What every augmenter must do. A new one gets these checks as soon as it is registered."""
+
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from augbench.augmenters import AUGMENTERS
+from augbench.augmenters.base import TextAugmenter
+from augbench.augmenters.edits import CarefulAugmenter
+from augbench.augmenters.generation import augment_rows
+from augbench.errors import UserError
+from tests.made import tickets
+
+ROWS = tickets(10).assign(row_id=np.arange(10) * 7)
+ODD = ["12345", "???", "ok", "👍", "我的卡被拒绝了", "a\nb\tc", "Größe  ändern , bitte", "nan"]
+TEXT_METHODS = [name for name, method in AUGMENTERS.items() if issubclass(method, TextAugmenter)]
+CAREFUL = [name for name, method in AUGMENTERS.items() if issubclass(method, CarefulAugmenter)]
+
+
+@pytest.fixture
+def make(wordnet):
+    return lambda name, **settings: AUGMENTERS[name](**settings)
+
+
+def run(augmenter, rows=ROWS, copies=3, seed=0, stored=False):
+    return augment_rows(augmenter, rows, copies, seed, "cpu", stored)
+
+
+def rows_of(*texts):
+    return pd.DataFrame({"row_id": range(len(texts)), "text": texts, "label": "x"})
+
+
+@pytest.mark.parametrize("name", AUGMENTERS)
+def test_it_is_described_and_its_settings_survive_json(make, name):
+    augmenter = make(name)
+    assert augmenter.summary().endswith(".") and (augmenter.citation or name == "duplicate")
+    assert AUGMENTERS[name].model_validate_json(augmenter.model_dump_json()) == augmenter
+
+
+@pytest.mark.parametrize("name", TEXT_METHODS)
+class TestTextAugmenters:
+    def test_every_row_gets_its_copies_with_its_id_and_label(self, make, name):
+        before = ROWS.copy()
+        made = run(make(name))
+        frame, source = made.frame, ROWS.set_index("row_id").loc[made.frame["source_id"]]
+        pd.testing.assert_frame_equal(ROWS, before)
+        assert list(frame) == ["source_id", "copy", "text", "label", "changed"]
+        assert frame["source_id"].tolist() == np.repeat(ROWS["row_id"], 3).tolist()
+        assert frame["copy"].tolist() == [1, 2, 3] * 10
+        assert frame["label"].tolist() == source["label"].tolist()
+        assert (frame["changed"] == (frame["text"] != source["text"].to_numpy())).all()
+        assert frame["changed"].any() == (name != "duplicate")
+        counts = made.counts()
+        assert (
+            counts["new"]
+            + counts["repeated"]
+            + counts["unchanged"]
+            + sum(counts["rejected"].values())
+            == 30
+        )
+
+    def test_order_shards_and_copy_count_do_not_matter(self, make, name):
+        whole = run(make(name)).frame
+        parts = [run(make(name), part).frame for part in (ROWS[:6:-1], ROWS[3:7], ROWS[:3])]
+        shards = pd.concat(parts).sort_values(["source_id", "copy"], ignore_index=True)
+        pd.testing.assert_frame_equal(shards, whole)
+        assert run(make(name), copies=1).frame["text"].tolist() == whole["text"][::3].tolist()
+
+    def test_the_seed_decides_and_global_random_state_is_untouched(self, make, name):
+        state = random.getstate()
+        first, again, other = (run(make(name), seed=seed).frame["text"] for seed in (1, 1, 2))
+        assert first.equals(again) and first.equals(other) == (name == "duplicate")
+        assert random.getstate() == state
+
+    def test_the_store_returns_the_same_and_computes_only_what_is_new(self, make, name):
+        assert run(make(name), ROWS[:8], copies=1, seed=5, stored=True).computed == 8
+        grown = run(make(name, id="renamed"), seed=5, stored=True)
+        assert grown.computed == 22
+        pd.testing.assert_frame_equal(grown.frame, run(make(name), seed=5).frame)
+
+    def test_odd_texts_never_become_empty(self, make, name):
+        frame = run(make(name), rows_of(*ODD)).frame
+        assert len(frame) == 3 * len(ODD) and (frame["text"].str.strip() != "").all()
+        assert not frame["changed"][:6].any()
+        assert run(make(name), ROWS[:0]).frame.empty
+
+
+@pytest.mark.parametrize("name", CAREFUL)
+@pytest.mark.parametrize(
+    ("text", "protect", "kept"),
+    [
+        ("Build 4.12.0 cannot reach 203.0.113.9, why?", [], ["4.12.0", "203.0.113.9,", "cannot"]),
+        ("Voucher ZX-40(77)/B failed on a $12.50 basket", [], ["ZX-40(77)/B", "$12.50"]),
+        ("Where is my refund? A big refund, please", ["refund"], ["refund?", "refund,"]),
+        ("Details are at https://example.com/t?id=5 for you", [], ["https://example.com/t?id=5"]),
+        ("Ask the big help desk for a quick answer", [r"help \w+"], ["help desk"]),
+        ("The agent was not helpful and won't call", [], ["not", "won't"]),
+        (
+            "Dear {first name}, mail a@b.co or @help 😀 about 5 million EUR",
+            [],
+            ["{first name}", "a@b.co", "@help", "😀", "5 million EUR"],
+        ),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_protected_text_survives(make, name, text, protect, kept):
+    for copy in run(make(name, protect=protect), rows_of(text), copies=20).frame["text"]:
+        assert all(part in copy for part in kept), copy
+
+
+def test_a_bare_string_from_an_augmenter_is_refused():
+    class Careless(TextAugmenter):
+        name: str = "careless"
+
+        def generate(self, requests, device):
+            yield [0], "x"
+
+    with pytest.raises(UserError, match="a list with a text per request"):
+        run(Careless(), ROWS[:1], copies=1)

@@ -1,0 +1,97 @@
+import hashlib
+import http.server
+import shutil
+import threading
+from functools import partial
+
+import pytest
+
+from augbench.downloads import fetch as fetching
+from augbench.downloads.catalog import Entry, catalog
+from augbench.downloads.models import find_model
+from augbench.errors import UserError
+
+
+@pytest.fixture
+def served(tmp_path, empty_cache):
+    """A folder served on loopback, its address, and the paths that were requested."""
+    folder, requested = tmp_path / "served", []
+    folder.mkdir()
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            requested.append(self.path)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield folder, f"http://127.0.0.1:{server.server_port}", requested
+        server.shutdown()
+
+
+def use_catalog(monkeypatch, sources, names=("one",)):
+    entries = {
+        name: Entry(
+            about="", credit="", licence="", sources=sources,
+            files={f"{name}.txt": hashlib.sha256(name.encode()).hexdigest()},
+        )
+        for name in names
+    }  # fmt: skip
+    monkeypatch.setattr(fetching, "catalog", lambda: entries)
+
+
+def test_sources_are_tried_in_order_until_the_checksum_is_right(served, monkeypatch):
+    folder, url, requested = served
+    for name, content in {"wrong": "other", "right": "one"}.items():
+        (folder / name).mkdir()
+        (folder / name / "one.txt").write_text(content)
+    use_catalog(monkeypatch, [{"url": f"{url}/{n}/"} for n in ("gone", "wrong", "right", "unused")])
+    assert (fetching.fetch("one") / "one.txt").read_text() == "one"
+    fetching.fetch("one")
+    assert requested == ["/gone/one.txt", "/wrong/one.txt", "/right/one.txt"]
+
+
+@pytest.mark.parametrize("kind", ["zip", "bztar"])
+def test_one_archive_serves_all_its_entries(served, tmp_path, monkeypatch, kind):
+    folder, url, requested = served
+    (tmp_path / "lib").mkdir()
+    for name in ("one", "two", "unwanted"):
+        (tmp_path / "lib" / f"{name}.txt").write_text(name)
+    archive = shutil.make_archive(folder / "all", kind, tmp_path, "lib").rpartition("/")[2]
+    use_catalog(monkeypatch, [{"url": f"{url}/{archive}", "folder": "lib/"}], ("one", "two"))
+    assert [file.name for n in ("one", "two") for file in fetching.fetch(n).iterdir()] == [
+        "one.txt",
+        "two.txt",
+    ]
+    assert len(requested) == 1
+
+
+def test_a_local_folder_stands_in_and_is_checked_too(served, tmp_path, monkeypatch):
+    _, url, _ = served
+    use_catalog(monkeypatch, [{"url": f"{url}/gone/"}])
+    monkeypatch.setenv("AUGBENCH_MIRROR", str(tmp_path))
+    with pytest.raises(UserError, match=r"(?s)Could not get one.*404.*AUGBENCH_MIRROR"):
+        fetching.fetch("one")
+    (tmp_path / "one").mkdir()
+    (tmp_path / "one" / "one.txt").write_text("other")
+    with pytest.raises(UserError, match="checksum"):
+        fetching.fetch("one")
+    (tmp_path / "one" / "one.txt").write_text("one")
+    assert (fetching.fetch("one") / "one.txt").read_text() == "one"
+
+
+def test_every_entry_has_credit_licence_and_a_source():
+    assert all(entry.credit and entry.licence and entry.sources for entry in catalog().values())
+
+
+def test_a_models_fingerprint_follows_its_contents(tiny_bert, tmp_path):
+    copy = shutil.copytree(tiny_bert, tmp_path / "copy")
+    assert find_model(str(copy)).fingerprint() == find_model(tiny_bert).fingerprint()
+    (copy / "config.json").write_text((copy / "config.json").read_text() + " ")
+    assert find_model(str(copy)).fingerprint() != find_model(tiny_bert).fingerprint()
+
+
+def test_pickled_weights_in_a_folder_are_refused(tiny_bert, tmp_path):
+    copy = shutil.copytree(tiny_bert, tmp_path / "copy")
+    (copy / "model.safetensors").rename(copy / "pytorch_model.bin")
+    with pytest.raises(UserError, match="Pickled weights are not loaded"):
+        find_model(str(copy))

@@ -1,0 +1,114 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from benchmarks.timing import cosines
+from safetensors.numpy import save_file
+
+from augbench.engines import encoder as encoding
+from augbench.engines.batching import run_batches, token_batches
+from augbench.engines.encoder import Encoder
+from augbench.engines.settings import EncoderSettings
+from tests import made
+
+TEXTS = [*made.tickets(20)["text"], "", "ok", "word " * 200]
+
+
+def token_vectors(folder, text):
+    """transformers in float32, one text at a time."""
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    inputs = AutoTokenizer.from_pretrained(folder)(text, truncation=True, return_tensors="pt")
+    inputs.pop("token_type_ids", None)
+    with torch.no_grad():
+        return AutoModel.from_pretrained(folder)(**inputs).last_hidden_state[0].numpy()
+
+
+@pytest.fixture(scope="module")
+def reference(tiny_bert):
+    return np.stack([token_vectors(tiny_bert, text).mean(axis=0) for text in TEXTS])
+
+
+def test_float32_equals_transformers(tiny_bert, reference, device):
+    encoder = Encoder(EncoderSettings(model=tiny_bert, precision="float32"), device)
+    np.testing.assert_allclose(encoder.encode(TEXTS), reference, atol=1e-4)
+    assert encoder.count_cut(TEXTS) == 1
+
+
+def test_int8_is_close_to_transformers_and_ignores_its_batch(tiny_bert, reference):
+    encoder = Encoder(EncoderSettings(model=tiny_bert), "cpu")
+    vectors = encoder.encode(TEXTS)
+    assert encoder.precision == "int8" and cosines(vectors, reference).min() > 0.99
+    np.testing.assert_array_equal(
+        vectors, np.concatenate([encoder.encode([text]) for text in TEXTS])
+    )
+
+
+def test_a_model_that_int8_would_spoil_runs_in_float32(tiny_bert, monkeypatch):
+    monkeypatch.setattr(encoding, "LEAST_COSINE", 1.1)
+    assert Encoder(EncoderSettings(model=tiny_bert), "cpu").precision == "float32"
+
+
+def test_an_architecture_without_a_fast_path(tmp_path):
+    settings = {**made.TINY_BERT, "max_position_embeddings": 66}
+    folder = made.save_tiny(
+        tmp_path, "MPNetModel", "MPNetConfig", made.wordpiece_tokenizer(), **settings
+    )
+    expected = [token_vectors(folder, text).mean(axis=0) for text in TEXTS[-4:]]
+    np.testing.assert_allclose(
+        Encoder(EncoderSettings(model=folder)).encode(TEXTS[-4:]), expected, atol=1e-4
+    )
+
+
+@pytest.mark.parametrize("pooling", [{"pooling_mode_cls_token": True}, {"pooling_mode": "cls"}])
+def test_sentence_transformers_modules_are_followed(tiny_bert, tmp_path, pooling):
+    folder = Path(shutil.copytree(tiny_bert, tmp_path / "model"))
+    modules = {
+        "Pooling": pooling,
+        "Dense": {"activation_function": "torch.nn.Tanh"},
+        "Normalize": {},
+    }
+    listed = [{"type": f"sentence_transformers.models.{m}", "path": f"1_{m}"} for m in modules]
+    (folder / "modules.json").write_text(json.dumps(listed))
+    for name, settings in modules.items():
+        (folder / f"1_{name}").mkdir()
+        (folder / f"1_{name}" / "config.json").write_text(json.dumps(settings))
+    weight = np.random.default_rng(0).normal(size=(8, 32)).astype(np.float32)
+    save_file({"linear.weight": weight}, folder / "1_Dense" / "model.safetensors")
+    expected = np.tanh(weight @ token_vectors(tiny_bert, TEXTS[0])[0])
+    [vector] = Encoder(EncoderSettings(model=str(folder), precision="float32")).encode(TEXTS[:1])
+    np.testing.assert_allclose(vector, expected / np.linalg.norm(expected), atol=1e-4)
+
+
+def test_stored_vectors_come_back_without_a_model_library(tiny_bert):
+    encoder = Encoder(EncoderSettings(model=tiny_bert), "cpu")
+    np.testing.assert_array_equal(encoder.stored(TEXTS), encoder.encode(TEXTS))
+    script = f"""
+import sys
+from augbench.engines.encoder import Encoder, EncoderSettings
+encoder = Encoder(EncoderSettings(model={tiny_bert!r}), "cpu")
+shape = encoder.stored({TEXTS[:3]!r}).shape
+print(shape, {{"torch", "ctranslate2", "transformers"}} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "(3, 32) set()\n"
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_batches_keep_their_budget_and_halve_after_running_out_of_memory(workers):
+    lengths = np.random.default_rng(0).integers(1, 40, size=10_000).tolist()
+    batches = token_batches(lengths, 512)
+    assert all(len(batch) * max(lengths[row] for row in batch) <= 512 for batch in batches)
+
+    def run(batch):
+        if len(batch) > 20:
+            raise RuntimeError("CUDA out of memory")
+        return batch
+
+    assert sorted(row for _, done in run_batches(run, batches, workers) for row in done) == list(
+        range(10_000)
+    )

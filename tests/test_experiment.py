@@ -1,0 +1,167 @@
+"""Leakage, fairness and the choice of arm, with real fits."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from benchmarks import calibration
+
+from augbench.analysis.intervals import Design
+from augbench.augmenters import AUGMENTERS
+from augbench.augmenters.generation import augment_rows
+from augbench.classifiers import CLASSIFIERS
+from augbench.corpus.settings import Evaluation
+from augbench.corpus.splits import find_units, make_splits
+from augbench.corpus.steps import TfidfFilter
+from augbench.engines.encoder import Encoder
+from augbench.engines.settings import EncoderSettings
+from augbench.experiment.choice import choose
+from augbench.experiment.fits import Trainer
+from augbench.experiment.outcomes import Outcome
+from augbench.experiment.pools import Material, grounds
+from augbench.experiment.summary import Designs, judge, summarise
+from augbench.report.wording import headline
+from augbench.sequences import Curriculum
+from augbench.study.arms import Arm
+from augbench.study.recipe import Recipe
+from tests.made import tickets
+
+
+def material_of(texts, labels, method=None):
+    copies = None
+    if method:
+        rows = pd.DataFrame({"row_id": range(len(texts)), "text": texts, "label": labels})
+        made = augment_rows(AUGMENTERS[method](), rows, 2, 0, stored=False).frame
+        copies = made.assign(source=made["source_id"])
+    return Material(texts, labels, ["a", "b"], np.ones(len(texts), bool), copies)
+
+
+def folds_of(labels, units, repeats=1):
+    return make_splits(labels, units, np.zeros(len(labels), bool), Evaluation(repeats=repeats), 0)
+
+
+def noise_with_repeats():
+    """200 texts with random labels, each three times in different spellings."""
+    texts = tickets(200)["text"].tolist()
+    labels = np.tile(np.random.default_rng(0).permutation(200) % 2, 3)
+    return texts + [text.upper() for text in texts] + [f"{text} " for text in texts], labels
+
+
+def accuracy(classifier, method, units, encoder):
+    texts, labels = noise_with_repeats()
+    splits, arm = (
+        folds_of(labels, units).each(),
+        Arm(classifier, method or "none", 2 * bool(method)),
+    )
+    model = CLASSIFIERS[classifier]()
+    encoder = encoder if model.reads == "vectors" else None
+    [ground] = grounds(material_of(texts, labels, method), Recipe(), encoder, splits)
+    fits = Trainer(model, ground, Curriculum(), 0, "cpu").train([arm])
+    return np.mean(
+        [(fit.test.argmax(axis=1) == labels[splits[fit.split].test]).mean() for fit in fits]
+    )
+
+
+@pytest.mark.parametrize(
+    "method", [None, "duplicate", "aeda", "rd", "rs", "ri", "sr", "permutation"]
+)
+@pytest.mark.parametrize("classifier", CLASSIFIERS)
+def test_random_labels_with_repeated_texts_score_at_chance(wordnet, tiny_bert, classifier, method):
+    units = find_units(noise_with_repeats()[0], [])
+    # Three standard errors for 200 independent texts.
+    assert (
+        abs(accuracy(classifier, method, units, Encoder(EncoderSettings(model=tiny_bert))) - 0.5)
+        < 0.106
+    )
+
+
+def test_that_check_would_catch_a_leak():
+    assert accuracy("tfidf", None, np.arange(600), None) > 0.85
+
+
+@pytest.mark.parametrize("steps", [(), (TfidfFilter(keep=0.5),)])
+def test_a_fit_sees_only_copies_of_its_own_training_rows(steps):
+    texts = tickets(35)["text"].tolist()
+    texts, labels = texts + texts[:5], np.arange(40) % 35 % 2
+    splits = folds_of(labels, find_units(texts, [])).each()
+    found = list(grounds(material_of(texts, labels, "aeda"), Recipe(steps=steps), None, splits))
+    assert len(found) == (5 if steps else 1)
+    for ground in found:
+        for split in ground.splits:
+            sources = ground.pool.sources[ground.rows(split), 0]
+            assert sorted(sources) == sorted([*split.train] * 3)
+            held_out = {texts[row] for row in (*split.test, *split.validation)}
+            assert not held_out & {texts[row] for row in sources}
+            if steps:
+                assert (
+                    ground.steps[0].terms == steps[0].fitted([texts[r] for r in split.train]).terms
+                )
+
+
+def test_verdicts_are_calibrated_in_a_small_simulation():
+    """benchmarks/calibration.py is the full one."""
+    found = pd.DataFrame([calibration.study(1000, seed) for seed in range(8)]).mean()
+    assert found["any `helps` among eight arms that differ in seed"] == 0
+    assert found["`helps` for the planted gain, as one of eight arms"] >= 0.5
+    assert found["`hurts` for corrupted labels"] == 1
+
+
+@pytest.mark.parametrize(
+    ("arm", "rows", "answer", "exported"),
+    [
+        (calibration.CORRUPT, 120, "Augmentation hurts here.", calibration.BASELINE),
+        (calibration.PLANTED, 2000, "Augmentation helps here.", calibration.PLANTED),
+    ],
+)
+def test_the_headline_and_the_export_follow_the_evidence(arm, rows, answer, exported):
+    outcomes, labels, splits = calibration.simulate(rows, 0)
+    two = {own: outcomes[own] for own in (calibration.BASELINE, arm)}
+    summary = summarise(two, labels, splits, "accuracy", 0.02)
+    assert (headline(summary, 0.02).answer, summary.choice) == (answer, exported)
+
+
+def outcome_with(errors, labels, splits, validation_errors=None):
+    """Predictions that are wrong on the first rows."""
+
+    def predicted(rows, count):
+        return labels[rows] ^ (rows < count)
+
+    parts = splits.each()
+    validation = [
+        predicted(s.validation, errors if validation_errors is None else validation_errors)
+        for s in parts
+    ]
+    return Outcome(validation, [predicted(s.test, errors) for s in parts], [1] * len(parts))
+
+
+def test_the_quoted_score_is_that_of_the_choice_not_the_best_on_test_rows():
+    labels = np.arange(500) % 2
+    splits = folds_of(labels, np.arange(500), repeats=2)
+    outcomes = {
+        Arm("a"): outcome_with(100, labels, splits),
+        Arm("a", "lucky", 1): outcome_with(0, labels, splits, validation_errors=200),
+    }
+    summary = summarise(outcomes, labels, splits, "accuracy", 0.02)
+    assert summary.choice == Arm("a") and summary.score == pytest.approx(0.8)
+
+
+def test_an_arm_must_lead_the_best_plain_classifier_by_a_standard_error():
+    rows = np.arange(100)
+    design = Design(np.zeros(100, int), rows, [rows], 0)
+
+    def wrong_on(start, stop):
+        return design.scores("accuracy", [((rows >= start) & (rows < stop)).astype(int)])
+
+    plain = {Arm("a"): wrong_on(0, 30), Arm("b"): wrong_on(0, 20)}
+    assert choose({**plain, Arm("a", "x", 1): wrong_on(10, 28)}, design) == Arm("b")
+    assert choose({**plain, Arm("a", "x", 1): wrong_on(0, 14)}, design) == Arm("a", "x", 1)
+    assert choose({**plain, Arm("a", "duplicate", 1): wrong_on(0, 0)}, design) == Arm("b")
+
+
+def test_an_augmenter_gets_no_credit_for_its_sequences_gain():
+    labels = np.arange(500) % 2
+    splits = folds_of(labels, np.arange(500), repeats=5)
+    errors = {Arm("a"): 150, Arm("a", sequence="ccl"): 100}
+    errors |= {Arm("a", "x", 1, 1.0, "ccl"): 99, Arm("a", "y", 1, 1.0, "ccl"): 40}
+    outcomes = {arm: outcome_with(count, labels, splits) for arm, count in errors.items()}
+    results = judge(outcomes, Designs.of(labels, splits).test, "accuracy", 0.02)
+    assert [result.credit for result in results] == [None, "sequence", "sequence", "augmenter"]

@@ -1,0 +1,109 @@
+import subprocess
+import sys
+import tomllib
+
+import pytest
+import yaml
+
+from augbench import paths
+from augbench.errors import UserError
+from augbench.study import folder
+from augbench.study.arms import Arm, arms_of, left_out
+from augbench.study.loading import load_study, read_settings
+from augbench.study.schema import Study
+from tests.made import write_study
+
+TREC = {"datasets": {"trec": {}}}
+
+
+def test_config_yaml_shows_the_defaults():
+    shown = Study(**read_settings(paths.WORKFLOW / "config.yaml"))
+    assert shown.model_dump(exclude={"datasets"}) == Study(**TREC).model_dump(exclude={"datasets"})
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"augmentors": []}, "unknown key 'augmentors'. Did you mean 'augmenters'?"),
+        (
+            {"augmenters": ["aedda"]},
+            "augmenters.0: unknown augmenter 'aedda'. Did you mean 'aeda'?",
+        ),
+        ({"augmenters": [{"name": "rd", "rat": 1}]}, "unknown key 'rat'. Did you mean 'rate'?"),
+        (
+            {"augmenters": [{"name": "rd", "rate": 2}]},
+            "augmenters.0.rate: .*less than or equal to 1",
+        ),
+        ({"augmenters": ["rd", "rd"]}, "the id 'rd' is taken"),
+        ({"augmenters": [{"name": "rd", "id": "../x"}]}, "becomes a file name"),
+        ({"protect": ["("]}, "is not a regular expression"),
+        ({"classifiers": ["mpl"]}, "Did you mean 'mlp'?"),
+        ({"preprocessing": ["lowercase"]}, "Did you mean 'lower'?"),
+        ({"sequences": ["vanila"]}, "Did you mean 'vanilla'?"),
+        ({"evaluation": {"folds": 5, "train": 10}}, "give either `folds`"),
+        ({"datasets": {"trek": {}}}, "Did you mean 'trec'?"),
+        ({"datasets": {"a": {"path": "gone.csv"}}}, "gone.csv: no such file"),
+        (
+            {"datasets": {"a": {"path": "study.yaml"}}, "evaluation": {"split": "given"}},
+            "needs a `test`",
+        ),
+    ],
+)
+def test_mistakes_name_the_key_and_the_fix(tmp_path, settings, message):
+    file = write_study(tmp_path, **TREC | settings)
+    with pytest.raises(UserError, match=message) as error:
+        load_study(read_settings(file), file)
+    assert str(error.value).startswith(str(file)) and "\n" not in str(error.value)
+
+
+@pytest.mark.parametrize("text", ["seed: 1\nseed: 2\n", "seed: 1\n  copies: [\n"])
+def test_bad_yaml_names_its_line(tmp_path, text):
+    (tmp_path / "a.yaml").write_text(text)
+    with pytest.raises(UserError, match="line 2"):
+        read_settings(tmp_path / "a.yaml")
+
+
+def test_paths_are_relative_to_the_study_and_a_test_file_is_used(tmp_path):
+    (tmp_path / "model").mkdir()
+    (tmp_path / "a.csv").touch()
+    settings = {"datasets": {"a": {"path": "a.csv", "test": "a.csv"}}, "encoder": "model"}
+    study = load_study(settings, tmp_path / "study.yaml")
+    own = study.datasets["a"]
+    assert (own.path, study.output) == (tmp_path / "a.csv", tmp_path / "results")
+    assert (own.encoder.model, own.evaluation.split) == (str(tmp_path / "model"), "given")
+
+
+def test_lists_are_crossed_and_controls_come_unasked():
+    study = Study(**TREC, copies=[1, 3], keep=[1, 0.5], sequences=["adf", "ccl"])
+    assert arms_of(study, "mlp", "none") == [Arm("mlp"), Arm("mlp", sequence="ccl")]
+    assert [len(arms_of(study, "mlp", name)) for name in ("aeda", "duplicate")] == [8, 4]
+    assert {arm.sequence for arm in arms_of(study, "linear", "aeda")} == {"vanilla"}
+    assert "Left out adf, ccl with linear, which does not train by steps." in left_out(study)
+
+
+def test_a_folder_belongs_to_one_study_and_one_run(tmp_path):
+    mine, other, results = write_study(tmp_path), write_study(tmp_path, "b.yaml"), tmp_path / "r"
+    with pytest.raises(UserError, match="did not write"):
+        folder.check_owner(tmp_path, mine)
+    lock = folder.claim(results, mine)
+    with pytest.raises(UserError, match="Another run"):
+        folder.claim(results, mine)
+    lock.release()
+    folder.check_owner(results, mine)
+    with pytest.raises(UserError, match="another study"):
+        folder.check_owner(results, other)
+
+
+def test_planning_imports_no_heavy_library():
+    heavy = {"torch", "pandas", "sklearn", "transformers", "nltk", "gensim", "scipy"}
+    script = f"import sys, augbench.launch, augbench.study.plan; print({heavy} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_the_conda_environment_follows_pyproject():
+    project = tomllib.loads((paths.WORKFLOW / "pyproject.toml").read_text())["project"]
+    environment = yaml.safe_load((paths.WORKFLOW / "envs" / "augbench.yaml").read_text())
+    for_jobs = [
+        d for d in project["dependencies"] if not d.startswith(("snakemake", "typer", "rich"))
+    ]
+    assert environment["dependencies"][-1]["pip"] == for_jobs

@@ -1,0 +1,118 @@
+import random
+import re
+from collections import Counter
+from itertools import permutations
+
+import pytest
+
+import augbench
+from augbench import lexicon
+from augbench.augmenters.permutation import new_orderings
+from augbench.augmenters.words import Words
+
+pytestmark = pytest.mark.usefixtures("wordnet")
+TWENTY = " ".join(f"w{letter}" for letter in "abcdefghijklmnopqrst")
+
+
+def copies(text, method, count=30, **settings):
+    return augbench.augment([text], method, count, language="en", **settings)["text"].tolist()
+
+
+def random_text(seed):
+    rng = random.Random(seed)
+    words = ["big", "car", "Quick", "I'm", "sign-in", "not", "(blue)", "v1.2", "é", "help,", "ok!"]
+    gaps = [" ", " ", " ", "  ", "\n", "\t", " : ", "\u00a0"]
+    return "".join(rng.choice(words) + rng.choice(gaps) for _ in range(rng.randint(1, 15)))
+
+
+def is_subsequence(part, whole):
+    remaining = iter(whole)
+    return all(item in remaining for item in part)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_all_but_the_edited_words_stays_byte_for_byte(seed):
+    text = random_text(seed)
+    split = Words.of(text)
+    assert split.joined(split.words) == text
+
+    def marks(copy):
+        return re.sub(r"[\w'-]+( [\w'-]+)*", "w", copy)
+
+    for method in ("rs", "permutation"):
+        for copy in copies(text, method, 5):
+            assert Counter(copy) == Counter(text) and marks(copy) == marks(text)
+    assert all(marks(copy) == marks(text) for copy in copies(text, "sr", 5))
+    for method in ("aeda", "ri"):
+        for copy in copies(text, method, 5):
+            assert is_subsequence(text, copy) and copy.count("(blue)") == text.count("(blue)")
+    for copy in copies(text, "rd", 5, rate=0.4):
+        assert is_subsequence(copy, text) and "()" not in copy
+        assert re.sub(r"[\w' \t-]", "", copy) == re.sub(r"[\w' \t-]", "", text)
+
+
+@pytest.mark.parametrize("method", ["aeda", "rd", "rs", "ri", "sr"])
+def test_a_rate_of_zero_changes_nothing(method):
+    text = "Bonjour !  Ma commande : toujours rien ? A big car"
+    assert set(copies(text, method, 3, rate=0)) == {text}
+
+
+def test_unedited_words_keep_apostrophes_hyphens_and_case():
+    text = "I'm locked out and the sign-in page won't load"
+    assert all(is_subsequence(copy.split(), text.split()) for copy in copies(text, "rd"))
+
+
+def test_copies_differ_from_their_source_and_each_other():
+    text = "my card was declined at the shop today"
+    for method in ("aeda", "rd", "rs"):
+        assert len({text, *copies(text, method, 3)}) == 4
+
+
+def test_the_papers_deletion_rate():
+    lengths = [
+        len(c.split())
+        for seed in range(10)
+        for c in copies(TWENTY, "rd", 100, faithful=True, seed=seed)
+    ]
+    assert sum(lengths) / 1000 == pytest.approx(18, abs=0.2)
+    assert {len(copy.split()) for copy in copies(TWENTY, "rd", rate=1, faithful=True)} == {1}
+
+
+def test_aeda_inserts_one_to_a_third_as_many_marks_before_distinct_words():
+    made = copies(TWENTY, "aeda", 100, faithful=True)
+    assert {len(copy.split()) - 20 for copy in made} == set(range(1, 8))
+    assert all(re.fullmatch(r"(([.,!?;:] )?w\w ?){20}", copy) for copy in made)
+
+
+def test_swaps_are_adjacent_unless_asked_otherwise():
+    assert set(copies("a b c", "rs")) == {"b a c", "a c b"}
+    assert set(copies("a b c", "rs", adjacent=False)) == {"b a c", "a c b", "c b a"}
+
+
+@pytest.mark.parametrize(
+    ("text", "count"), [("cold rain today", 5), ("rain rain today", 2), ("ha ha ha", 0)]
+)
+def test_permutation_uses_every_ordering_before_repeating(text, count):
+    others = {" ".join(order) for order in permutations(text.split())} - {text}
+    made = copies(text, "permutation", 8)
+    assert new_orderings(text.split()) == count == len(set(made[:count]))
+    assert set(made) == (others or {text})
+
+
+def test_synonyms_keep_tense_number_case_articles_and_names():
+    for copy in copies("She cancelled two orders and wants refunds", "sr"):
+        assert all(word in copy for word in ("cancelled", "orders", "wants", "refunds"))
+    made = copies("Big trouble with a car from Bill Gates", "sr", rate=1)
+    assert all(copy[0].isupper() and copy.endswith("Bill Gates") for copy in made)
+    assert not any(" a auto" in copy for copy in made) and len(set(made)) > 3
+
+
+def test_the_papers_replacement_takes_any_sense_and_every_occurrence():
+    made = copies("the cars and the cars", "sr", 100, faithful=True)
+    assert {"the auto and the auto", "the gondola and the gondola"} <= set(made)
+
+
+def test_insertions_are_synonyms_of_words_that_are_not_stop_words():
+    expected = {word for phrase in lexicon.all_synonyms("box") for word in phrase.split()}
+    added = {w for copy in copies("it is in the box", "ri", faithful=True) for w in copy.split()}
+    assert set() < added - {"it", "is", "in", "the", "box"} <= expected
