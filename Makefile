@@ -28,6 +28,7 @@ bench: .venv/.installed
 	$(BIN)/pip install --quiet --editable '.[bench]'
 	$(BIN)/python -m benchmarks.encoder
 	$(BIN)/python -m benchmarks.mlp
+	$(BIN)/python -m benchmarks.generation
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

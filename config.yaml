@@ -11,6 +11,8 @@ augmenters:
   - aeda
   - sr
   - rd
+  # - gpt2              # a 550 MB download, then about GPT2COST
+  # - back_translation  # two 300 MB downloads, then about BTCOST
   # - {name: rd, id: rd_heavy, rate: 0.3}
 
 copies: [3]  # artificial rows per real row

@@ -12,8 +12,8 @@ from benchmarks.timing import cosines, paragraphs, questions, row, timed
 
 def main(model: str = DEFAULT_ENCODER) -> None:
     ours = Encoder(EncoderSettings(model=model))
-    peer = SentenceTransformer(str(ours.model.files.folder), device=ours.device)
-    texts, _ = questions(4000)
+    peer = SentenceTransformer(str(ours.model.files.folder), device=ours.backbone.device)
+    texts = questions(4000)
     ours.encode(texts[:64]), peer.encode(texts[:64])
     row("Texts", "augbench, texts/s", "Peer, texts/s", "Ratio", "Mean cosine", "Least cosine")
     for name, sample in {

@@ -1,20 +1,24 @@
 """What the benchmarks share: texts, a stopwatch and a table."""
 
 import time
+from functools import partial
 
 import numpy as np
 
 from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Origin
+from augbench.downloads.assembly import table_of
 from augbench.downloads.catalog import catalog
-from augbench.downloads.fetch import fetch
 
 
-def questions(count: int):
-    """Texts and labels of TREC questions drawn at random."""
-    origin = Origin(**catalog()["trec"].read)
-    drawn = read_rows(fetch("trec") / origin.path, origin).frame.sample(count, random_state=0)
-    return drawn["text"].tolist(), drawn["label"].to_numpy()
+def drawn(dataset: str, count: int) -> list[str]:
+    """Texts drawn at random from a data set of the catalogue."""
+    origin = Origin(**catalog()[dataset].read)
+    frame = read_rows(table_of(dataset, origin.path), origin).frame
+    return frame["text"].sample(count, random_state=0).tolist()
+
+
+questions, reviews = partial(drawn, "trec"), partial(drawn, "mr")
 
 
 def paragraphs(texts: list[str], each: int) -> list[str]:

@@ -1,5 +1,6 @@
 # Every data set and lexical resource that augbench downloads. docs/cache.md explains the keys.
 #
+# published/ holds the papers' figures as printed, errors included, under augbench's names.
 # stop_words.txt, beside this file, is NLTK's English list (after Porter's Snowball list, BSD
 # licence) without its contractions. It is not downloaded because NLTK's copy changes.
 
@@ -29,6 +30,140 @@ trec:
     text: text
     label: label
     language: en
+
+mr:
+  about: Sentences from film reviews, positive or negative; 10,662 rows. Also known as rotten_tomatoes.
+  credit: Pang and Lee 2005
+  licence: none stated
+  files:
+    rt-polarity.neg: 614274f81185a850e5a88d533d4679f916d6f62e9af6f0b4ec71fb94bf466ea5
+    rt-polarity.pos: c2dc6b2f55bcf725725372916287cc3f8f9b19402edaa9167de5287cb3ade421
+  sources:
+    - url: https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/corpora/sentence_polarity.zip
+      folder: sentence_polarity/
+    - conda: *nltk_data
+      folder: lib/nltk_data/corpora/sentence_polarity/
+  assemble:
+    - {texts: rt-polarity.neg, label: negative}
+    - {texts: rt-polarity.pos, label: positive}
+  read: {path: all.jsonl, text: text, label: label, language: en}
+
+ag_news:
+  about: News in 4 topics; the 7,600 rows of the test split.
+  credit: Zhang, Zhao and LeCun 2015; A. Gulli's corpus
+  licence: non-commercial use
+  files:
+    test.csv: 521465c2428ed7f02f8d6db6ffdd4b5447c1c701962353eb2c40d548c3c85699
+  sources:
+    - url: https://raw.githubusercontent.com/mhjabreel/CharCnn_Keras/555590db42/data/ag_news_csv/
+  read: {path: test.csv, header: false, text: [1, 2], label: 0, language: en}
+
+dbpedia_14:
+  about: Wikipedia abstracts in 14 classes; a sample of 5,000 rows, with labels renumbered.
+  credit: Zhang, Zhao and LeCun 2015; Lehmann et al. 2015
+  licence: CC BY-SA 3.0 and GFDL
+  files:
+    test.csv: fb256b4ed9038a5ad8eb98ad4d847748fe8179a34ee426937a3c79e4898ef608
+  sources:
+    - url: https://raw.githubusercontent.com/J-zin/DHIM/477e226cdc/data/dbpedia/
+  read: {path: test.csv, header: false, text: 1, label: 0, language: en}
+
+emotion:
+  about: Tweets in 6 emotions; 16,000 rows.
+  credit: Saravia et al. 2018
+  licence: educational and research purposes only
+  files:
+    twitter_multi_class_sentiment.csv: 890f027b34fc18a2e8ff30ce16fcfdfda50e1bada8299713df0d27fe5a70479f
+  sources:
+    - url: https://raw.githubusercontent.com/laxmimerit/All-CSV-ML-Data-Files-Download/c4f568bd3e/
+  read: {path: twitter_multi_class_sentiment.csv, text: text, label: label_name, language: en}
+
+tweet_eval_offensive:
+  about: Tweets, offensive (1) or not (0); 11,916 rows.
+  credit: Zampieri et al. 2019; Barbieri et al. 2020
+  licence: the terms of the task and of Twitter
+  files:
+    train_text.txt: 78a7a32e38b10af7d8970b008bf17f661c8d0a90dad145fa0fa6a944669650db
+    train_labels.txt: c0b7d6ebdaa4ebcf6fc557ef1e775d92eda160218a0e3b1dd48eb8234dc892a6
+  sources:
+    - url: https://raw.githubusercontent.com/cardiffnlp/tweeteval/4fbd22cd78/datasets/offensive/
+  assemble:
+    - {texts: train_text.txt, labels: train_labels.txt}
+  read: {path: train.jsonl, text: text, label: label, language: en}
+
+# The next five have never been downloaded with augbench, so they have no checksums yet.
+
+imdb:
+  about: Film reviews, positive (1) or negative (0); 25,000 rows.
+  credit: Maas et al. 2011
+  licence: see the data set's page
+  files: {train-00000-of-00001.parquet: null}
+  sources:
+    - url: https://huggingface.co/datasets/stanfordnlp/imdb/resolve/main/plain_text/
+  read: {path: train-00000-of-00001.parquet, text: text, label: label, language: en}
+
+yahoo:
+  about: Questions and answers in 10 topics; the 60,000 rows of the test split.
+  credit: Zhang, Zhao and LeCun 2015; Yahoo! Webscope
+  licence: non-commercial research
+  files: {test-00000-of-00001.parquet: null}
+  sources:
+    - url: https://huggingface.co/datasets/community-datasets/yahoo_answers_topics/resolve/main/yahoo_answers_topics/
+  read:
+    path: test-00000-of-00001.parquet
+    text: [question_title, question_content, best_answer]
+    label: topic
+    language: en
+
+airline:
+  about: Tweets to airlines in 3 sentiments; 14,640 rows.
+  credit: CrowdFlower 2015
+  licence: CC BY-NC-SA 4.0
+  files: {Tweets.csv: null}
+  sources:
+    - url: https://huggingface.co/datasets/osanseviero/twitter-airline-sentiment/resolve/main/
+  read: {path: Tweets.csv, text: text, label: airline_sentiment, language: en}
+
+twitsent:
+  about: Sentiment140's 1.6 million tweets, positive (4) or negative (0). Needs a sample.
+  credit: Go, Bhayani and Huang 2009
+  licence: none stated
+  files: {training.1600000.processed.noemoticon.csv: null}
+  sources:
+    - url: https://cs.stanford.edu/people/alecmgo/trainingandtestdata.zip
+  read:
+    path: training.1600000.processed.noemoticon.csv
+    encoding: latin-1
+    header: false
+    text: 5
+    label: 0
+    language: en
+
+news:
+  about: HuffPost headlines and summaries; the 10 largest of 42 categories.
+  credit: Misra 2022
+  licence: CC BY 4.0
+  files: {data.json: null}
+  sources:
+    - url: https://huggingface.co/datasets/heegyu/news-category-dataset/resolve/main/
+  read:
+    path: data.json
+    text: [headline, short_description]
+    label: category
+    largest_classes: 10
+    language: en
+
+word2vec_sample:
+  about: 44,000 of the Google News word vectors.
+  credit: Mikolov et al. 2013; pruned by NLTK
+  licence: none stated
+  files:
+    pruned.word2vec.txt: 4403cec2c88240cfc6365b04809a242b5023bae314fbc4ed8784adddd4990a94
+  sources:
+    - url: https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/models/word2vec_sample.zip
+      folder: word2vec_sample/
+    - conda: *nltk_data
+      folder: lib/nltk_data/models/word2vec_sample/
 
 wordnet:
   about: WordNet 3.0, for synonyms and lemmas.

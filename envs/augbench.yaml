@@ -9,6 +9,7 @@ dependencies:
   - pip:
       - ctranslate2>=4.9
       - filelock
+      - gensim
       - huggingface-hub>=2
       - jinja2
       - nltk>=3.10
@@ -26,6 +27,7 @@ dependencies:
       - safetensors
       - scikit-learn>=1.8
       - scipy
+      - sentencepiece
       - statsmodels
       - tokenizers
       - torch>=2.9

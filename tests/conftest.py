@@ -1,4 +1,5 @@
 import os
+import re
 
 import pytest
 from platformdirs import user_cache_path
@@ -39,6 +40,46 @@ def tiny_bert(tmp_path_factory):
     return made.save_tiny(
         folder, "BertForMaskedLM", "BertConfig", made.wordpiece_tokenizer(), **made.TINY_BERT
     )
+
+
+@pytest.fixture(scope="session")
+def tiny_gpt2(tmp_path_factory):
+    settings = {
+        "n_embd": 32,
+        "n_layer": 2,
+        "n_head": 2,
+        "n_positions": 128,
+        "initializer_range": 0.3,
+    }
+    tokenizer, ends = made.byte_tokenizer("GPT2Tokenizer"), {"bos_token_id": 0, "eos_token_id": 0}
+    folder = tmp_path_factory.mktemp("gpt2")
+    return made.save_tiny(folder, "GPT2LMHeadModel", "GPT2Config", tokenizer, **settings, **ends)
+
+
+@pytest.fixture(scope="session")
+def tiny_marian(tmp_path_factory):
+    return made.save_marian(tmp_path_factory.mktemp("marian"))
+
+
+@pytest.fixture(scope="session")
+def tiny_vectors(tmp_path_factory):
+    return str(made.save_vectors(tmp_path_factory.mktemp("vectors") / "vectors.txt"))
+
+
+@pytest.fixture
+def scripted_translator(monkeypatch):
+    """A random translator says nothing usable, so this one swaps a word in each of its beams."""
+    from augbench.engines.translator import Hypothesis, Translator
+
+    def stored(self, sentences, beams):
+        def beam(sentence, number):
+            return re.sub(
+                r"\b(the|my|is|a|with|and|at)\b", made.FILLER.split()[5 + number], sentence, count=1
+            )
+
+        return [[Hypothesis(beam(s, n), -n / 10, True) for n in range(beams)] for s in sentences]
+
+    monkeypatch.setattr(Translator, "stored", stored)
 
 
 @pytest.fixture(params=["cpu", "cuda"])

@@ -93,3 +93,67 @@ TINY_BERT = {
     "intermediate_size": 64,
     "max_position_embeddings": 64,
 }
+
+
+def byte_tokenizer(kind):
+    """Byte-level BPE, as GPT-2 and RoBERTa have, with a token for each of `WORDS`."""
+    import transformers
+    from tokenizers import ByteLevelBPETokenizer
+
+    special = (
+        ["<s>", "<pad>", "</s>", "<unk>", "<mask>"] if "Roberta" in kind else ["<|endoftext|>"]
+    )
+    trained = ByteLevelBPETokenizer()
+    trained.train_from_iterator(
+        [f" {word}" for word in WORDS] * 2, 600, show_progress=False, special_tokens=special
+    )
+    model = json.loads(trained.to_str())["model"]
+    return getattr(transformers, kind)(model["vocab"], [tuple(merge) for merge in model["merges"]])
+
+
+def save_marian(folder):
+    """Laid out as OPUS-MT's models are: two SentencePiece files, and padding as the last token."""
+    import sentencepiece
+    from transformers import MarianTokenizer
+
+    for side in ("source", "target"):
+        with (folder / f"{side}.spm").open("wb") as file:
+            sentencepiece.SentencePieceTrainer.train(
+                sentence_iterator=iter(tickets(200)["text"]),
+                model_writer=file,
+                vocab_size=90,
+                minloglevel=2,
+            )
+    pieces = sentencepiece.SentencePieceProcessor(str(folder / "source.spm"))
+    tokens = ["</s>", "<unk>", *map(pieces.id_to_piece, range(3, 90)), "<pad>"]
+    (folder / "vocab.json").write_text(json.dumps({token: n for n, token in enumerate(tokens)}))
+    tokenizer = MarianTokenizer(
+        *(str(folder / name) for name in ("source.spm", "target.spm", "vocab.json"))
+    )
+    sizes = {
+        f"{side}_{key}": n
+        for side in ("encoder", "decoder")
+        for key, n in (("layers", 1), ("attention_heads", 2), ("ffn_dim", 32))
+    }
+    ids = {
+        "eos_token_id": 0,
+        "pad_token_id": len(tokens) - 1,
+        "decoder_start_token_id": len(tokens) - 1,
+    }
+    settings = {
+        "d_model": 32,
+        "max_position_embeddings": 64,
+        "init_std": 0.2,
+        "activation_function": "swish",
+    }
+    return save_tiny(folder, "MarianMTModel", "MarianConfig", tokenizer, **sizes, **ids, **settings)
+
+
+def save_vectors(path, words=(*WORDS, "Parcel", "big_box", "v2"), **options):
+    import numpy as np
+    from gensim.models import KeyedVectors
+
+    vectors = KeyedVectors(16)
+    vectors.add_vectors(list(words), np.random.default_rng(0).normal(size=(len(words), 16)))
+    vectors.save_word2vec_format(str(path), **options)
+    return path

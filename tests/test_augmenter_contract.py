@@ -7,21 +7,32 @@ import pandas as pd
 import pytest
 
 from augbench.augmenters import AUGMENTERS
-from augbench.augmenters.base import TextAugmenter
+from augbench.augmenters.base import BlendAugmenter, TextAugmenter, VectorAugmenter
 from augbench.augmenters.edits import CarefulAugmenter
-from augbench.augmenters.generation import augment_rows
+from augbench.augmenters.generation import augment_rows, augment_vectors, requests_for
+from augbench.engines.encoder import Encoder
+from augbench.engines.settings import EncoderSettings
 from augbench.errors import UserError
 from tests.made import tickets
 
 ROWS = tickets(10).assign(row_id=np.arange(10) * 7)
 ODD = ["12345", "???", "ok", "👍", "我的卡被拒绝了", "a\nb\tc", "Größe  ändern , bitte", "nan"]
-TEXT_METHODS = [name for name, method in AUGMENTERS.items() if issubclass(method, TextAugmenter)]
-CAREFUL = [name for name, method in AUGMENTERS.items() if issubclass(method, CarefulAugmenter)]
+
+
+def of_kind(kind):
+    return [name for name, method in AUGMENTERS.items() if issubclass(method, kind)]
 
 
 @pytest.fixture
-def make(wordnet):
-    return lambda name, **settings: AUGMENTERS[name](**settings)
+def make(wordnet, tiny_bert, tiny_gpt2, tiny_marian, tiny_vectors, scripted_translator):
+    tiny = {
+        "w2v": {"vectors": tiny_vectors},
+        "bert_imf": {"model": tiny_bert},
+        "tiny_imf": {"model": tiny_bert},
+        "gpt2": {"model": tiny_gpt2, "precision": "float32", "temperature": 0.5, "least_tokens": 4},
+        "back_translation": {"forward": tiny_marian, "backward": tiny_marian, "sample": True},
+    }
+    return lambda name, **settings: AUGMENTERS[name](**tiny.get(name, {}), **settings)
 
 
 def run(augmenter, rows=ROWS, copies=3, seed=0, stored=False):
@@ -39,7 +50,7 @@ def test_it_is_described_and_its_settings_survive_json(make, name):
     assert AUGMENTERS[name].model_validate_json(augmenter.model_dump_json()) == augmenter
 
 
-@pytest.mark.parametrize("name", TEXT_METHODS)
+@pytest.mark.parametrize("name", of_kind(TextAugmenter))
 class TestTextAugmenters:
     def test_every_row_gets_its_copies_with_its_id_and_label(self, make, name):
         before = ROWS.copy()
@@ -87,7 +98,7 @@ class TestTextAugmenters:
         assert run(make(name), ROWS[:0]).frame.empty
 
 
-@pytest.mark.parametrize("name", CAREFUL)
+@pytest.mark.parametrize("name", of_kind(CarefulAugmenter))
 @pytest.mark.parametrize(
     ("text", "protect", "kept"),
     [
@@ -108,6 +119,30 @@ class TestTextAugmenters:
 def test_protected_text_survives(make, name, text, protect, kept):
     for copy in run(make(name, protect=protect), rows_of(text), copies=20).frame["text"]:
         assert all(part in copy for part in kept), copy
+
+
+@pytest.mark.parametrize("name", of_kind(VectorAugmenter))
+def test_a_rows_vectors_are_its_own_and_lie_near_it(make, tiny_bert, name):
+    import torch
+
+    augmenter, encoder = make(name), Encoder(EncoderSettings(model=tiny_bert), "cpu")
+    texts, state = ROWS["text"].tolist(), torch.random.get_rng_state()
+    requests = requests_for(augmenter, texts, 3, seed=0)
+    stored, _ = augment_vectors(augmenter, requests, encoder)
+    backwards = np.stack(list(augmenter.vectors(requests[::-1], encoder)))
+    np.testing.assert_allclose(stored, backwards[::-1], atol=1e-5)
+    real = np.repeat(encoder.encode(texts), 3, axis=0)
+    moved = np.linalg.norm(stored - real, axis=1) / np.linalg.norm(real, axis=1)
+    assert len(np.unique(stored, axis=0)) == 30 and 0.02 < moved.min() <= moved.max() < 0.6
+    assert torch.equal(torch.random.get_rng_state(), state)
+
+
+@pytest.mark.parametrize("name", of_kind(BlendAugmenter))
+def test_a_blend_starts_from_its_own_row_and_sums_to_one(make, name):
+    blend = make(name).blend(50, np.random.default_rng(0))
+    assert blend.sources[:, 0].tolist() == list(range(50)) and blend.sources.max() < 50
+    assert (blend.sources[:, 1:] != blend.sources[:, :1]).all() and blend.shares.min() >= 0
+    np.testing.assert_allclose(blend.shares.sum(axis=1), 1)
 
 
 def test_a_bare_string_from_an_augmenter_is_refused():

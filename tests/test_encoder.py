@@ -9,7 +9,7 @@ import pytest
 from benchmarks.timing import cosines
 from safetensors.numpy import save_file
 
-from augbench.engines import encoder as encoding
+from augbench.engines.backbone import Backbone
 from augbench.engines.batching import run_batches, token_batches
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
@@ -50,7 +50,7 @@ def test_int8_is_close_to_transformers_and_ignores_its_batch(tiny_bert, referenc
 
 
 def test_a_model_that_int8_would_spoil_runs_in_float32(tiny_bert, monkeypatch):
-    monkeypatch.setattr(encoding, "LEAST_COSINE", 1.1)
+    monkeypatch.setattr(Backbone, "tolerance", -1)
     assert Encoder(EncoderSettings(model=tiny_bert), "cpu").precision == "float32"
 
 
@@ -61,7 +61,9 @@ def test_an_architecture_without_a_fast_path(tmp_path):
     )
     expected = [token_vectors(folder, text).mean(axis=0) for text in TEXTS[-4:]]
     np.testing.assert_allclose(
-        Encoder(EncoderSettings(model=folder)).encode(TEXTS[-4:]), expected, atol=1e-4
+        Encoder(EncoderSettings(model=folder, precision="float32")).encode(TEXTS[-4:]),
+        expected,
+        atol=1e-4,
     )
 
 

@@ -152,4 +152,4 @@ def _augmented(
                 "language to en if they are English."
             )
     # Word edits are quicker to make again than to look up.
-    return augment_rows(augmenter, rows, copies, seed, device, stored=bool(augmenter.models()))
+    return augment_rows(augmenter, rows, copies, seed, device, stored=bool(augmenter.assets()))

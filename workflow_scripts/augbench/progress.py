@@ -22,9 +22,12 @@ class Progress:
         self.started = self.shown = time.monotonic()
 
     def update(self, count: int) -> None:
-        self.done += count
+        # A first result often comes with a model's loading, or at the head of a burst.
+        first, self.done = not self.done, self.done + count
         now = time.monotonic()
-        if now - self.shown < self.INTERVAL or not 0 < self.done < self.total:
+        if first:
+            self.shown = now
+        if now - self.shown < self.INTERVAL or self.done >= self.total:
             return
         self.shown = now
         left = (now - self.started) * (self.total - self.done) / self.done

@@ -20,20 +20,26 @@ from augbench.progress import Progress, say
 
 FORMAT = 1
 # What a killed job can lose, and what a running one holds in memory.
-SHARD_SECONDS = 10
+SHARD_SECONDS = 5
 SHARD_ROWS = 20_000
 
 #: Takes positions in the keys, and yields them in any order and grouping with their results.
 Compute = Callable[[list[int]], Iterable[tuple[Sequence[int], pa.Table]]]
 
 
+def root() -> Path:
+    return paths.cache(f"store-v{FORMAT}")
+
+
 class Store:
-    def __init__(self, name: str, identity: Mapping[str, object]) -> None:
-        self.name = name
+    def __init__(self, name: str, identity: Mapping[str, object], quiet: bool = False) -> None:
+        self.name, self.quiet = name, quiet
         self.identity = {"format": FORMAT, **identity}
-        self.folder = paths.cache(f"store-v{FORMAT}") / f"{name}-{digest(self.identity)}"
+        self.folder = root() / f"{name}-{digest(self.identity)}"
         #: How many rows this object has had to compute.
         self.computed = 0
+        #: What the rows of the latest `fetch` took to compute, whenever that was.
+        self.seconds = 0.0
 
     def fetch(self, keys: Sequence[str], compute: Compute) -> pa.Table:
         """A row per key, in order, computing only those not stored yet. Needs at least one key."""
@@ -46,7 +52,9 @@ class Store:
             # Read again: another job may have stored some of these first.
             found += self._read(pa.array(list(missing), pa.string()))
         table = pa.concat_tables(found)
-        return table.drop_columns("key").take(pc.index_in(wanted, table["key"].combine_chunks()))
+        self.seconds = pc.sum(table["seconds"]).as_py()
+        places = pc.index_in(wanted, table["key"].combine_chunks())
+        return table.drop_columns(["key", "seconds"]).take(places)
 
     def _read(self, wanted: pa.Array) -> Iterator[pa.Table]:
         shards = {
@@ -66,7 +74,7 @@ class Store:
     def _fill(self, keys: Sequence[str], places: list[int], compute: Compute) -> None:
         if not (self.folder / "identity.json").exists():
             atomic.write_json(self.folder / "identity.json", self.identity)
-        progress = Progress(self.name, len(places))
+        progress = Progress(self.name, 0 if self.quiet else len(places))
         pending: list[pa.Table] = []
         written, waiting = time.monotonic(), 0
         try:
@@ -76,18 +84,18 @@ class Store:
                 self.computed += len(done)
                 waiting += len(done)
                 if waiting >= SHARD_ROWS or time.monotonic() - written >= SHARD_SECONDS:
-                    self._write(pending)
+                    self._write(pending, time.monotonic() - written)
                     pending, written, waiting = [], time.monotonic(), 0
         finally:
             if pending:
-                self._write(pending)
+                self._write(pending, time.monotonic() - written)
 
-    def _write(self, parts: list[pa.Table]) -> None:
+    def _write(self, parts: list[pa.Table], seconds: float) -> None:
+        table = pa.concat_tables(parts)
+        table = table.append_column("seconds", [np.full(len(table), seconds / len(table))])
         shard = self.folder / f"{time.time_ns():020d}-{os.urandom(4).hex()}.parquet"
         with atomic.replacing(shard) as draft:
-            pq.write_table(
-                pa.concat_tables(parts), draft, write_page_checksum=True, use_dictionary=False
-            )
+            pq.write_table(table, draft, write_page_checksum=True, use_dictionary=False)
 
 
 def _read_shard(shard: Path, columns: list[str] | None) -> pa.Table | None:

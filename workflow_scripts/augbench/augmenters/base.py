@@ -7,10 +7,18 @@ import numpy as np
 from pydantic import model_validator
 
 from augbench.engines.hardware import Device
+from augbench.hashing import seed_from
 from augbench.settings import Method, Name
 
 if TYPE_CHECKING:
     from augbench.engines.encoder import Encoder
+
+
+class Asset(NamedTuple):
+    """Something pretrained, by name or path."""
+
+    name: str
+    kind: Literal["model", "vectors"] = "model"
 
 
 class Augmenter(Method):
@@ -29,8 +37,8 @@ class Augmenter(Method):
             return {"id": cls.model_fields["name"].default, **given}
         return given
 
-    def models(self) -> list[str]:
-        """The pretrained models that must be downloaded first."""
+    def assets(self) -> list[Asset]:
+        """What must be downloaded first."""
         return []
 
     def identity(self, device: Device) -> dict[str, Any]:
@@ -44,6 +52,10 @@ class Request(NamedTuple):
     copy: int
     #: The row's own seed, shared by its copies. It follows from the study's seed and the text.
     seed: int
+
+    @property
+    def copy_seed(self) -> int:
+        return seed_from(self.seed, self.copy)
 
 
 class Rejected(NamedTuple):
@@ -74,8 +86,8 @@ class VectorAugmenter(Augmenter):
 
     makes = "vectors"
 
-    def vectors(self, requests: Sequence[Request], encoder: "Encoder") -> np.ndarray:
-        """A vector per request, which may depend only on that request and the settings."""
+    def vectors(self, requests: Sequence[Request], encoder: "Encoder") -> Iterator[np.ndarray]:
+        """A vector per request, in order. It may depend only on its request and the settings."""
         raise NotImplementedError
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from random import Random
+from typing import ClassVar
 
 from pydantic import Field
 
@@ -51,7 +52,7 @@ class RandomSwap(EdaEdit):
 
 class SynonymEdit(EdaEdit):
     needs_english = True
-    resources = ("wordnet",)
+    resources: ClassVar[tuple[str, ...]] = ("wordnet",)
 
     def lookup(self, word: str) -> Sequence[str]:
         return lexicon.all_synonyms(word) if self.faithful else lexicon.close_synonyms(word.lower())

@@ -3,17 +3,21 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from augbench.augmenters.base import Augmenter, Rejected, Request, TextAugmenter
+from augbench.augmenters.base import Augmenter, Rejected, Request, TextAugmenter, VectorAugmenter
+from augbench.engines.encoder import Encoder, table_vectors, vector_table
 from augbench.engines.hardware import Device
 from augbench.errors import UserError
 from augbench.hashing import digest, seed_from
 from augbench.store import Store
+
+VECTORS_PER_YIELD = 32
 
 
 @dataclass
@@ -24,6 +28,8 @@ class Copies:
     rejections: list[str]
     #: How many were not in the store.
     computed: int
+    #: What making all of them took, now or earlier. None without the store.
+    seconds: float | None
 
     def counts(self) -> dict[str, Any]:
         """`requested` is the sum of `new`, `repeated`, `unchanged` and the `rejected`."""
@@ -75,11 +81,13 @@ def augment_rows(
         for done, outcomes in augmenter.generate(asked, device):
             yield [places[i] for i in done], _checked(augmenter, [asked[i] for i in done], outcomes)
 
+    seconds = None
     if not requests:
         table, computed = _checked(augmenter, [], []), 0
     elif stored:
         store = Store(augmenter.name, augmenter.identity(device))
         table, computed = store.fetch(request_keys(requests), compute), store.computed
+        seconds = store.seconds
     else:
         places, parts = zip(*compute(list(range(len(requests)))), strict=True)
         table, computed = (
@@ -99,7 +107,22 @@ def augment_rows(
             "changed": (texts != sources["text"].astype("str")).astype(bool),
         }
     )
-    return Copies(frame, table["rejection"].to_pylist(), computed)
+    return Copies(frame, table["rejection"].to_pylist(), computed, seconds)
+
+
+def augment_vectors(
+    augmenter: VectorAugmenter, requests: Sequence[Request], encoder: Encoder
+) -> tuple[np.ndarray, float]:
+    """A vector per request, through the store, and what making them took."""
+
+    def compute(places: list[int]) -> Iterator[tuple[list[int], pa.Table]]:
+        vectors = augmenter.vectors([requests[place] for place in places], encoder)
+        for start in range(0, len(places), VECTORS_PER_YIELD):
+            batch = np.stack(list(islice(vectors, VECTORS_PER_YIELD)))
+            yield places[start : start + len(batch)], vector_table(batch)
+
+    store = Store(augmenter.name, augmenter.identity("cpu") | {"encoder": encoder.identity})
+    return table_vectors(store.fetch(request_keys(requests), compute)), store.seconds
 
 
 def _checked(augmenter: Augmenter, requests: list[Request], outcomes: Sequence[object]) -> pa.Table:

@@ -32,6 +32,9 @@ _PLAIN_WORD = regex.compile(
     rf"(?=[{_CLOSING}]*+(?:\s|$))"
 )
 _ANY_WORD = regex.compile(r"\S+")
+# What stands between spaces, less the punctuation around it.
+_TOKEN = regex.compile(rf"[^\s{_OPENING}{_CLOSING}](?:\S*[^\s{_OPENING}{_CLOSING}])?")
+_UNUSUAL = regex.compile(r"[\d@_\p{Extended_Pictographic}]|[#$%]\w|://|\w\.\p{L}{2}")
 _SENTENCE_END = regex.compile(rf"[.!?\n][{_OPENING}{_CLOSING}\s]*$")
 
 
@@ -55,6 +58,9 @@ class Words:
 
     words: list[str]
     gaps: list[str]
+    #: The spans that the user's patterns match, and the built-in ones unless faithful.
+    protected: list[tuple[int, int]]
+    faithful: bool
 
     @classmethod
     def of(cls, text: str, protect: Iterable[str] = (), faithful: bool = False) -> "Words":
@@ -73,7 +79,7 @@ class Words:
             gaps.append(text[position:start])
             words.append(match[0])
             position = end
-        return cls(words, [*gaps, text[position:]])
+        return cls(words, [*gaps, text[position:]], spans, faithful)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -81,6 +87,25 @@ class Words:
     def length(self) -> int:
         """The papers' L: the number of words between spaces, editable or not."""
         return len(self.joined(self.words).split())
+
+    def protected_end(self) -> int:
+        """Where the last thing ends that a rewrite must keep."""
+        return max((end for _, end in self._kept_spans()), default=0)
+
+    def survive_in(self, rewrite: str) -> bool:
+        """Whether a rewrite has all that is protected, and a negator if and only if this has."""
+        text = self.joined(self.words)
+        kept = [text[start:end] for start, end in self._kept_spans()]
+        if not self.faithful and any(map(is_negator, kept)) != any(
+            map(is_negator, _TOKEN.findall(rewrite))
+        ):
+            return False
+        return all(part in rewrite or (is_negator(part) and not self.faithful) for part in kept)
+
+    def _kept_spans(self) -> list[tuple[int, int]]:
+        matches = () if self.faithful else _TOKEN.finditer(self.joined(self.words))
+        special = [m.span() for m in matches if is_negator(m[0]) or _UNUSUAL.search(m[0])]
+        return self.protected + special
 
     def is_name(self, place: int) -> bool:
         """Whether a word has capitals that neither a sentence's start nor shouting explains."""

@@ -38,6 +38,10 @@ def prepare(origin: Origin, design: Evaluation, seed: int) -> Prepared:
     assert origin.path is not None
     read = read_rows(origin.path, origin)
     frame, records, notes = read.frame.assign(given_test=False), read.records, read.notes
+    if origin.largest_classes:
+        sizes = frame["label"].value_counts().sort_index().nlargest(origin.largest_classes)
+        frame = frame[frame["label"].isin(sizes.index)].reset_index(drop=True)
+        notes.append(f"Kept the {len(frame):,} rows of the {len(sizes)} largest classes.")
     if origin.sample and origin.sample < len(frame):
         notes.append(
             f"Sampled {origin.sample:,} of {len(frame):,} rows, in the classes' proportions."

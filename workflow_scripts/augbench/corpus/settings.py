@@ -53,6 +53,8 @@ class Origin(Reading):
     path: Path | None = None
     test: Path | None = None
     sample: PositiveInt | None = None
+    #: Keeps only the rows of this many largest classes.
+    largest_classes: int | None = Field(None, ge=2)
     #: A two-letter code; detected if unset.
     language: str | None = Field(None, pattern="^[a-z]{2,3}$")
 

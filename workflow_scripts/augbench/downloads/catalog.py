@@ -36,15 +36,25 @@ class Source(Settings):
         )
 
 
+class Part(Settings):
+    """A file with a text per line, and either a file with their labels or their one label."""
+
+    texts: str
+    labels: str | None = None
+    label: str = ""
+
+
 class Entry(Settings):
     about: str
     credit: str
     licence: str
-    #: Each file's name and SHA-256.
-    files: dict[str, str]
+    #: Each file's name and SHA-256, or None where that is not known.
+    files: dict[str, str | None]
     sources: list[Source]
     #: Set for data sets: their settings, as in a study, with paths among `files`.
     read: dict[str, Any] | None = None
+    #: Files to join into the JSON Lines file that `read` names.
+    assemble: list[Part] | None = None
 
 
 @cache

@@ -36,7 +36,7 @@ def _missing(name: str) -> list[str]:
     return [
         file
         for file, checksum in catalog()[name].files.items()
-        if not (folder / file).is_file() or file_sha256(folder / file) != checksum
+        if not (folder / file).is_file() or (checksum and file_sha256(folder / file) != checksum)
     ]
 
 
@@ -50,7 +50,7 @@ def _copy_from_mirror(name: str) -> None:
     mirror = paths.mirror()
     for file in _missing(name):
         if mirror and (local := mirror / name / file).is_file():
-            if file_sha256(local) != catalog()[name].files[file]:
+            if catalog()[name].files[file] not in (None, file_sha256(local)):
                 raise UserError(
                     f"{local} does not have the checksum in data/catalog.yaml. "
                     "Replace or remove it, or give it to the study as a `path` of your own."

@@ -3,6 +3,8 @@
 import ctypes
 import os
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Literal
 
 from augbench.errors import UserError
@@ -11,7 +13,7 @@ Device = Literal["auto", "cpu", "cuda"]
 
 
 @cache
-def choose_device(wanted: Device) -> str:
+def choose_device(wanted: Device) -> Literal["cpu", "cuda"]:
     if wanted != "cpu" and _has_gpu():
         return "cuda"
     if wanted == "cuda":
@@ -40,3 +42,19 @@ def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def fast_precision(device: str, int8: bool) -> str:
+    """The fastest precision that the hardware has instructions for. Emulated bf16 is very slow.
+
+    `int8` says whether CTranslate2 can run the model that way.
+    """
+    if device == "cuda":
+        import torch
+
+        return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float32"
+    if int8 and find_spec("ctranslate2"):
+        return "int8"
+    cpu = Path("/proc/cpuinfo")
+    flags = set(cpu.read_text(encoding="utf-8").split()) if cpu.exists() else set()
+    return "bfloat16" if flags & {"avx512_bf16", "amx_bf16"} else "float32"

@@ -1,10 +1,10 @@
 """A pretrained model in the forms that engines run: torch, a bare tokenizer, CTranslate2."""
 
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,21 @@ from filelock import FileLock
 
 from augbench import atomic, paths
 from augbench.downloads.models import find_model
-from augbench.errors import UserError
+from augbench.errors import UserError, some
+
+# These models reserve their first two positions.
+OFFSET_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet")
 
 
-def has_ctranslate2() -> bool:
-    return find_spec("ctranslate2") is not None
+def derived(fingerprint: str, name: str, make: Callable[[Path], object]) -> Path:
+    """A file or folder that is made once from a model, so that later runs start quickly."""
+    target = paths.cache("converted") / fingerprint / name
+    if not target.exists():
+        with FileLock(f"{target.parent}-{name}.lock"):
+            if not target.exists():
+                with atomic.replacing(target) as draft:
+                    make(draft)
+    return target
 
 
 class Pretrained:
@@ -27,14 +37,7 @@ class Pretrained:
         self.config = self.files.json("config.json")
 
     def derived(self, name: str, make: Callable[[Path], object]) -> Path:
-        """A file or folder made once from this model, so that later runs skip transformers."""
-        target = paths.cache("converted") / self.fingerprint / name
-        if not target.exists():
-            with FileLock(f"{target.parent}-{name}.lock"):
-                if not target.exists():
-                    with atomic.replacing(target) as draft:
-                        make(draft)
-        return target
+        return derived(self.fingerprint, name, make)
 
     @contextmanager
     def _transformers(self) -> Iterator[Any]:
@@ -43,7 +46,8 @@ class Pretrained:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
-            yield transformers
+            with warnings.catch_warnings(action="ignore"):
+                yield transformers
         # A damaged or unsuitable model fails in as many ways as there are files in it.
         except Exception as error:
             reason = str(error).strip().partition("\n")[0][:200]
@@ -58,12 +62,35 @@ class Pretrained:
                 self.files.folder, trust_remote_code=False
             )
 
-    def load_torch(self, auto_class: str, device: str = "cpu", precision: str = "float32") -> Any:
-        with self._transformers() as transformers:
-            model = getattr(transformers, auto_class).from_pretrained(
-                self.files.folder, dtype=precision, use_safetensors=True, trust_remote_code=False
+    def load_torch(self, auto_class: str, device: str, precision: str, **config: object) -> Any:
+        import torch
+
+        # Layers that the files lack are drawn from the caller's random state.
+        with self._transformers() as transformers, torch.random.fork_rng(devices=[]):
+            model, report = getattr(transformers, auto_class).from_pretrained(
+                self.files.folder,
+                dtype=precision,
+                use_safetensors=True,
+                trust_remote_code=False,
+                output_loading_info=True,
+                **config,
+            )
+        # No engine reads BERT's pooler.
+        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            raise UserError(
+                f"The model {self.name} has no weights for {some(missing, 2)}, so its output would "
+                "be random. Choose a model that was trained for this task."
             )
         return model.to(device).eval()
+
+    def padded(self, ids: Sequence[list[int]], device: Any) -> tuple[Any, Any]:
+        """Token ids filled up at the right, and their attention mask."""
+        import torch
+
+        width, padding = max(map(len, ids)), self.config.get("pad_token_id") or 0
+        tokens = [row + [padding] * (width - len(row)) for row in ids]
+        mask = [[1] * len(row) + [0] * (width - len(row)) for row in ids]
+        return torch.tensor(tokens, device=device), torch.tensor(mask, device=device)
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -80,7 +107,7 @@ class Pretrained:
         tokenizer.no_truncation()
         return tokenizer
 
-    @property
+    @cached_property
     def max_tokens(self) -> int:
         """The most tokens that the model takes, special ones included."""
         positions = self.config.get("max_position_embeddings") or self.config.get("n_positions")
@@ -98,7 +125,3 @@ class Pretrained:
                 converter.convert(str(draft), quantization=precision)
 
         return self.derived(f"ctranslate2-{version('ctranslate2')}-{precision}", convert)
-
-
-# These models reserve their first two positions.
-OFFSET_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet")

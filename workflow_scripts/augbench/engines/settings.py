@@ -17,14 +17,15 @@ def _located(name: str, info: ValidationInfo) -> str:
     return str(local.resolve()) if local.exists() or name.startswith((".", "~")) else name
 
 
+Precision = Literal["auto", "int8", "bfloat16", "float16", "float32"]
 #: A hub name, optionally with `@revision`, or a local path.
 ModelName = Annotated[str, Field(min_length=1), AfterValidator(_located)]
 
 
 class EncoderSettings(Settings):
     model: ModelName = DEFAULT_ENCODER
-    #: `auto` is int8 on a CPU if the model's vectors survive that, and else float32.
-    precision: Literal["auto", "int8", "float32", "float16"] = "auto"
+    #: `auto` is the hardware's fastest, if the model's vectors survive it.
+    precision: Precision = "auto"
     #: Longer texts are cut. By default the model's own limit.
     max_tokens: int | None = Field(None, ge=8)
 

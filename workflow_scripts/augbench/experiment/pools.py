@@ -1,5 +1,6 @@
 """Builds the pool of real and artificial rows that fits draw on, and guards it against leaks."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from augbench.augmenters.base import BlendAugmenter, VectorAugmenter
-from augbench.augmenters.generation import requests_for
+from augbench.augmenters.generation import augment_vectors, requests_for
 from augbench.classifiers.base import Pool
 from augbench.corpus.splits import Split
 from augbench.corpus.steps import Step, run_steps
@@ -50,6 +51,8 @@ class Ground:
     splits: list[Split]
     #: The fold steps, as fitted.
     steps: list[Step]
+    #: What a vector augmenter took to make its rows.
+    seconds: float = 0.0
 
     def rows(self, split: Split) -> np.ndarray:
         rows = visible(self.pool, split.train[self.admitted[split.train]])
@@ -92,14 +95,14 @@ def _ground(
     targets = np.eye(len(material.classes), dtype=np.float32)[material.labels[sources]]
     pool = Pool(features, targets, sources[:, None], copy, changed)
 
-    train = train[admitted[train]]
+    train, seconds, started = train[admitted[train]], 0.0, time.monotonic()
     if isinstance(recipe.augmenter, VectorAugmenter) and encoder:
         requests = requests_for(
             recipe.augmenter, [texts[row] for row in train], recipe.copies, recipe.seed
         )
         own = np.repeat(train, recipe.copies)
         numbers = np.array([request.copy for request in requests])
-        vectors = recipe.augmenter.vectors(requests, encoder)
+        vectors, seconds = augment_vectors(recipe.augmenter, requests, encoder)
         pool = _extended(pool, vectors, targets[own], own[:, None], numbers)
     elif isinstance(recipe.augmenter, BlendAugmenter):
         for number in range(1, recipe.copies + 1):
@@ -108,8 +111,9 @@ def _ground(
             parts, shares = train[blend.sources], blend.shares.astype(np.float32)
             mixed = (np.einsum("rk,rkd->rd", shares, table[parts]) for table in (features, targets))
             pool = _extended(pool, next(mixed), next(mixed), parts, np.full(len(train), number))
+        seconds = time.monotonic() - started
     admitted = np.pad(admitted, (0, len(pool.copy) - len(admitted)), constant_values=True)
-    return Ground(pool, admitted, splits, steps)
+    return Ground(pool, admitted, splits, steps, seconds)
 
 
 def _extended(

@@ -16,7 +16,8 @@ class Augmented:
     method: Augmenter
     #: With `source`, a position in the rows. None for a method that makes vectors.
     copies: pd.DataFrame | None
-    counts: dict[str, Any] | None
+    #: The receipt of the job that made the copies.
+    receipt: dict[str, Any]
     label_drift: float | None
     #: For each setting of the loss filter, the copies kept per class in the first split.
     survivors: list[dict[str, Any]]

@@ -30,4 +30,10 @@ def run(
     if wanted.any() and method.name != "duplicate" and not made.frame["changed"].any():
         notes.append(f"Left out {augmenter}: it changed no row.")
     write_table(made.frame, files.path(layout.AUGMENTED, augmenter=augmenter))
-    return {"computed": made.computed, "counts": made.counts(), "notes": notes}
+    cost = made.seconds and 1000 * made.seconds / len(made.frame)
+    return {
+        "computed": made.computed,
+        "counts": made.counts(),
+        "seconds_per_1000": cost,
+        "notes": notes,
+    }

@@ -3,14 +3,16 @@ from pathlib import Path
 from augbench.corpus.dataset import prepare
 from augbench.corpus.settings import Evaluation, Origin
 from augbench.corpus.writing import write_table
-from augbench.downloads.fetch import fetch
+from augbench.downloads.assembly import table_of
 from augbench.study import layout
 
 
 def run(dataset: str, origin: Origin, entry: str | None, evaluation: Evaluation, seed: int) -> dict:
     if entry:
         files = {"path": origin.path, "test": origin.test}
-        origin = origin.model_copy(update={key: fetch(entry) / f for key, f in files.items() if f})
+        origin = origin.model_copy(
+            update={key: table_of(entry, f) for key, f in files.items() if f}
+        )
     prepared = prepare(origin, evaluation, seed)
     write_table(prepared.rows, Path(layout.ROWS.format(dataset=dataset)))
     prepared.splits.save(Path(layout.SPLITS.format(dataset=dataset)))

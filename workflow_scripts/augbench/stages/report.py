@@ -31,15 +31,16 @@ def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings
     augmented = []
     for method in study.augmenters:
         jobs = [receipt for receipt in own if receipt["job"].get("augmenter") == method.id]
-        made = next((receipt for receipt in jobs if receipt["stage"] == "augment"), None)
+        stage = "augment" if method.makes == "text" else "encode"
+        made = next((receipt for receipt in jobs if receipt["stage"] == stage), {})
         fits = {r["job"]["classifier"]: r for r in jobs if r["stage"] == "train"}
         # The classifier that was chosen is the best judge of labels.
         judge = fits.get(summary.choice.classifier) or next(iter(fits.values()), {})
         augmented.append(
             Augmented(
                 method,
-                files.copies(method.id) if made else None,
-                made["counts"] if made else None,
+                files.copies(method.id) if method.makes == "text" else None,
+                made,
                 judge.get("label_drift"),
                 judge.get("survivors", []),
             )

@@ -14,6 +14,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from augbench import paths
+from augbench.augmenters.base import Asset
 from augbench.corpus.settings import Origin
 from augbench.corpus.steps import by_scope
 from augbench.downloads.catalog import catalog
@@ -50,9 +51,9 @@ class Plan:
         self.augmenters = study.augmenters_by_id()
         self.classifiers = study.classifiers_by_name()
         self.trainings = trainings(study)
-        names = [model for augmenter in study.augmenters for model in augmenter.models()]
-        names += [dataset.encoder.model for dataset in study.datasets.values() if dataset.encoder]
-        self.models = {model_key(name): name for name in names}
+        assets = [asset for augmenter in study.augmenters for asset in augmenter.assets()]
+        assets += [Asset(own.encoder.model) for own in study.datasets.values() if own.encoder]
+        self.assets = {model_key(asset.name): asset for asset in assets}
 
     def spec(self, stage: str) -> Callable[[Any], str]:
         """A function of a rule's wildcards that gives the job's spec as JSON."""
@@ -77,7 +78,7 @@ class Plan:
     def downloads_to_augment(self, wildcards: Any) -> list[str]:
         augmenter = self.augmenters[wildcards.augmenter]
         assert augmenter is not None
-        return self._resources([augmenter]) + self._models(augmenter.models())
+        return self._resources([augmenter]) + self._models(a.name for a in augmenter.assets())
 
     def copies(self, wildcards: Any) -> list[str]:
         augmenter = self.augmenters[wildcards.augmenter]
@@ -136,8 +137,8 @@ class Plan:
         return {"settings": {}, "files": catalog()[entry].files}
 
     def _download_model(self, model: str) -> Spec:
-        name = self.models[model]
-        return {"settings": {"name": name}, "files": local_fingerprint(name)}
+        asset = self.assets[model]
+        return {"settings": asset._asdict(), "files": local_fingerprint(asset.name)}
 
     def _read(self, dataset: str) -> Spec:
         own = self.study.datasets[dataset]

@@ -70,6 +70,8 @@ class Study(Settings):
     device: Device = "auto"
     seed: int = 0
     output: Path = Path("results")
+    #: Adds that paper's tables to the report, with the published figures beside ours.
+    paper: Literal["kesgin2024"] | None = None
 
     @field_validator(
         *("preprocessing", "augmenters", "protect", "copies", "keep", "sequences", "classifiers"),

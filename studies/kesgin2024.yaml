@@ -1,0 +1,48 @@
+# Kesgin and Amasyali (2024) in full: 143,000 fits, for a GPU or a cluster.
+# docs/kesgin2024.md describes the protocol.
+paper: kesgin2024
+output: ../results-kesgin2024
+
+datasets:
+  ag_news: {sample: 5000}
+  airline: {sample: 5000}
+  dbpedia_14: {sample: 5000}
+  emotion: {sample: 5000}
+  imdb: {sample: 5000}
+  news: {sample: 5000}
+  rotten_tomatoes: {catalog: mr, sample: 5000}
+  tweet_eval_offensive: {sample: 5000}
+  twitsent:
+    sample: 4500
+    evaluation: {train: 500, test: 4000, repeats: 20, resample: false, validation: 0}
+  yahoo: {sample: 5000}
+
+preprocessing: [lower, {name: truncate, characters: 300}]
+encoder: google-bert/bert-base-uncased
+
+# `faithful` is the paper's algorithm, without augbench's care for codes, negators and case.
+augmenters:
+  - {name: rd, faithful: true}
+  - {name: sr, faithful: true}
+  - {name: ri, faithful: true}
+  - {name: rs, faithful: true}
+  - {name: aeda, faithful: true}
+  - {name: w2v, faithful: true}
+  - {name: back_translation, faithful: true}
+  - {name: bert_imf, faithful: true}
+  - {name: tiny_imf, faithful: true}
+  - {name: gpt2, faithful: true}
+  - {name: noise, sd: 1}
+  - mixup
+  - dropout
+
+copies: [1, 3]
+keep: [1.0, 0.75, 0.5]
+sequences: [vanilla, adf, adm, ada, cl, randcl, anticl, ccl, mccl]
+
+# Equal epochs and final weights. For equal presentations at one copy, use
+# {budget: updates, epochs: 60}.
+classifiers:
+  - {name: mlp, budget: epochs, epochs: 30, input_length: null}
+evaluation: {train: 1000, test: 4000, repeats: 20, resample: false, validation: 0}
+metric: accuracy

@@ -1,0 +1,141 @@
+"""The loss filter and scorers in real fits, vector augmenters, the paper's test and its presets."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from benchmarks.calibration import NETWORK, pool_of
+from scipy import stats
+
+from augbench import launch, sequences
+from augbench.analysis.verdicts import signed_confidence
+from augbench.augmenters import AUGMENTERS
+from augbench.classifiers.base import cross_entropy
+from augbench.classifiers.mlp import Mlp
+from augbench.engines.encoder import Encoder
+from augbench.engines.settings import EncoderSettings
+from augbench.experiment.fits import Trainer
+from augbench.experiment.pools import Ground, grounds
+from augbench.report.kesgin2024 import published
+from augbench.study.arms import Arm, arms_of
+from augbench.study.loading import load_study, read_settings
+from augbench.study.plan import Plan
+from augbench.study.recipe import Recipe
+from tests import made
+from tests.test_experiment import folds_of, material_of
+
+
+@pytest.fixture
+def trainer():
+    """One copy of each of 200 rows; every fourth copy has the wrong label."""
+    labels = np.arange(200) % 2
+    features = np.random.default_rng(0).normal(size=(200, 4)) + 3 * labels[:, None] - 1.5
+    pool = pool_of(features, labels, labels ^ (np.arange(200) % 8 < 2))
+    ground = Ground(pool, np.ones(400, bool), folds_of(labels, np.arange(200)).each()[:1], [])
+    settings = (NETWORK, ground, sequences.Curriculum(), 0, "cpu")
+    [baseline] = Trainer(*settings).train([Arm("mlp")])
+    return Trainer(*settings, baselines=[baseline.weights])
+
+
+def test_the_filter_drops_the_mislabelled_copies(trainer):
+    [trained] = trainer.train([Arm("mlp", "x", 1, 0.5)])
+    real, copies = trained.rows[trained.rows < 200], trained.rows[trained.rows >= 200]
+    assert real.tolist() == trainer.ground.splits[0].train.tolist()
+    assert len(copies) == len(real) // 2 and (copies % 8 >= 2).all()
+
+
+def test_each_scorer_is_trained_once_and_on_the_right_rows(trainer, monkeypatch):
+    lessons, fits, batches, fit = {}, [], sequences.batches, Mlp.fit
+    monkeypatch.setattr(
+        sequences,
+        "batches",
+        lambda name, lesson, *rest: batches(name, lessons.setdefault(name, lesson), *rest),
+    )
+    monkeypatch.setattr(
+        Mlp, "fit", lambda self, pool, own, device: fits.extend(own) or fit(self, pool, own, device)
+    )
+    results = {
+        t.arm.sequence: t
+        for t in trainer.train([Arm("mlp", "x", 1, 1.0, s) for s in sequences.SEQUENCES])
+    }
+    assert len(fits) == len(results) == 9
+
+    pool, rows = trainer.ground.pool, results["vanilla"].rows
+    mixed, real = results["vanilla"].weights, trainer.baselines[0]
+    for name, scorer in {"cl": mixed, "anticl": mixed, "ccl": mixed, "mccl": real}.items():
+        expected = cross_entropy(
+            NETWORK.probabilities(scorer, pool.features[rows]), pool.targets[rows]
+        )
+        np.testing.assert_allclose(lessons[name].losses, expected, atol=1e-4)
+
+
+def test_without_artificial_rows_mccl_is_ccl_and_adf_is_the_baseline(trainer):
+    names = ("vanilla", "adf", "ccl", "mccl")
+    found = {t.arm.sequence: t.test for t in trainer.train([Arm("mlp", sequence=s) for s in names])}
+    np.testing.assert_allclose(found["mccl"], found["ccl"], atol=1e-6)
+    np.testing.assert_allclose(found["adf"], found["vanilla"], atol=1e-6)
+
+
+def test_mixup_blends_vectors_and_labels_of_training_rows_only(tiny_bert):
+    labels, encoder = np.arange(60) % 2, Encoder(EncoderSettings(model=tiny_bert))
+    material, splits = (
+        material_of(made.tickets(60)["text"].tolist(), labels),
+        folds_of(labels, np.arange(60)),
+    )
+    for ground in grounds(material, Recipe(augmenter="mixup", copies=2), encoder, splits.each()):
+        [split], pool = ground.splits, ground.pool
+        copies = np.flatnonzero(pool.copy)
+        assert len(copies) == 2 * len(split.train) and set(pool.sources[copies].ravel()) == set(
+            split.train
+        )
+        unlike = copies[labels[pool.sources[copies, 0]] != labels[pool.sources[copies, 1]]]
+        own, partner = pool.sources[unlike].T
+        share = pool.targets[unlike, labels[own]][:, None]
+        expected = share * pool.features[own] + (1 - share) * pool.features[partner]
+        np.testing.assert_allclose(pool.features[unlike], expected, atol=1e-5)
+
+
+def test_the_papers_test():
+    worse, better = np.random.default_rng(0).normal([[0.70], [0.71]], [[0.01], [0.02]], (2, 20))
+    assert signed_confidence(worse, better) == pytest.approx(
+        stats.ttest_ind(worse, better, equal_var=False).pvalue - 1
+    )
+    assert [signed_confidence([0.7] * 3, [other] * 3) for other in (0.7, 0.6)] == [0, 1]
+
+
+@pytest.mark.parametrize(("name", "datasets"), [("kesgin2024", 10), ("kesgin2024-quick", 2)])
+def test_the_presets_hold_the_whole_grid_in_few_jobs(name, datasets):
+    file = launch.presets()[name]
+    study = load_study(read_settings(file), file)
+    assert {a.id for a in study.augmenters} == set(AUGMENTERS) - {"duplicate", "permutation"}
+    assert {row["augmenter"] for row in published("times")} == {a.id for a in study.augmenters}
+    assert set(study.datasets) - {"trec"} <= {row["dataset"] for row in published("heatmap")}
+    assert len(study.datasets) == datasets and len(arms_of(study, "mlp", "gpt2")) == 2 * 3 * 9
+    assert len(Plan(study).receipts()) < 50 * datasets
+
+
+def test_a_study_in_the_papers_protocol(tmp_path, tiny_bert, tiny_gpt2, tiny_vectors):
+    made.tickets(90).to_csv(tmp_path / "a.csv", index=False)
+    settings = read_settings(launch.presets()["kesgin2024-quick"]) | {
+        "datasets": {"emotion": {"path": "a.csv"}},
+        "augmenters": [
+            {"name": "gpt2", "model": tiny_gpt2},
+            {"name": "w2v", "vectors": tiny_vectors},
+            "noise",
+            "mixup",
+        ],
+        "encoder": tiny_bert,
+        "copies": [1],
+        "output": "results",
+    }
+    settings["evaluation"] |= {"train": 30, "test": 60, "repeats": 3}
+    made.augbench("run", made.write_study(tmp_path, **settings), "--cores", 2)
+    board = pd.read_csv(tmp_path / "results" / "leaderboard.csv")
+    assert len(board) == 4 * 3 * 9 + 9 + 6
+    assert (
+        len(pd.read_parquet(tmp_path / "results" / "augmented" / "emotion" / "gpt2.parquet")) == 30
+    )
+    page = (tmp_path / "results" / "report.html").read_text()
+    assert all(
+        part in page
+        for part in ("(Table 3)", "(Table 4)", "(Table 6)", "(Figure 1)", "10–0", "2477000")
+    )
