@@ -34,5 +34,5 @@ sequences: [vanilla, adf, adm, ada, cl, randcl, anticl, ccl, mccl]
 # {budget: updates, epochs: 60}.
 classifiers:
   - {name: mlp, budget: epochs, epochs: 30, input_length: null}
-evaluation: {train: 64, test: 336, repeats: 5, resample: false, validation: 0}
+evaluation: {train: 64, test: 272, repeats: 5, resample: false, twice_real: true, validation: 0}
 metric: accuracy

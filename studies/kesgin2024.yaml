@@ -4,18 +4,18 @@ paper: kesgin2024
 output: ../results-kesgin2024
 
 datasets:
-  ag_news: {sample: 5000}
-  airline: {sample: 5000}
-  dbpedia_14: {sample: 5000}
-  emotion: {sample: 5000}
-  imdb: {sample: 5000}
-  news: {sample: 5000}
-  rotten_tomatoes: {catalog: mr, sample: 5000}
-  tweet_eval_offensive: {sample: 5000}
+  ag_news: {sample: 6000}
+  airline: {sample: 6000}
+  dbpedia_14: {sample: 6000}
+  emotion: {sample: 6000}
+  imdb: {sample: 6000}
+  news: {sample: 6000}
+  rotten_tomatoes: {catalog: mr, sample: 6000}
+  tweet_eval_offensive: {sample: 6000}
   twitsent:
-    sample: 4500
-    evaluation: {train: 500, test: 4000, repeats: 20, resample: false, validation: 0}
-  yahoo: {sample: 5000}
+    sample: 5000
+    evaluation: {train: 500, test: 4000, repeats: 20, resample: false, twice_real: true, validation: 0}
+  yahoo: {sample: 6000}
 
 preprocessing: [lower, {name: truncate, characters: 300}]
 encoder: google-bert/bert-base-uncased
@@ -44,5 +44,5 @@ sequences: [vanilla, adf, adm, ada, cl, randcl, anticl, ccl, mccl]
 # {budget: updates, epochs: 60}.
 classifiers:
   - {name: mlp, budget: epochs, epochs: 30, input_length: null}
-evaluation: {train: 1000, test: 4000, repeats: 20, resample: false, validation: 0}
+evaluation: {train: 1000, test: 4000, repeats: 20, resample: false, twice_real: true, validation: 0}
 metric: accuracy

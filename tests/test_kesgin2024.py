@@ -1,5 +1,7 @@
 """The loss filter and scorers in real fits, vector augmenters, the paper's test and its presets."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,6 +43,16 @@ def test_the_filter_drops_the_mislabelled_copies(trainer):
     real, copies = trained.rows[trained.rows < 200], trained.rows[trained.rows >= 200]
     assert real.tolist() == trainer.ground.splits[0].train.tolist()
     assert len(copies) == len(real) // 2 and (copies % 8 >= 2).all()
+
+
+def test_only_the_reference_arm_trains_on_the_reserve(trainer):
+    [split] = trainer.ground.splits
+    split = replace(split, train=split.train[:50], reserve=split.train[50:100])
+    trainer = replace(trainer, ground=replace(trainer.ground, splits=[split]))
+    rows = {
+        t.arm.augmenter: set(t.rows) for t in trainer.train([Arm("mlp"), Arm("mlp", "twice_real")])
+    }
+    assert rows == {"none": set(split.train), "twice_real": {*split.train, *split.reserve}}
 
 
 def test_each_scorer_is_trained_once_and_on_the_right_rows(trainer, monkeypatch):
@@ -114,11 +126,11 @@ def test_the_presets_hold_the_whole_grid_in_few_jobs(name, datasets):
 
 
 def test_a_study_in_the_papers_protocol(tmp_path, tiny_bert, tiny_gpt2, tiny_vectors):
-    made.tickets(90).to_csv(tmp_path / "a.csv", index=False)
+    made.tickets(120).to_csv(tmp_path / "a.csv", index=False)
     settings = read_settings(launch.presets()["kesgin2024-quick"]) | {
         "datasets": {"emotion": {"path": "a.csv"}},
         "augmenters": [
-            {"name": "gpt2", "model": tiny_gpt2},
+            {"name": "gpt2", "model": tiny_gpt2, "least_tokens": 1, "most_tokens": 2},
             {"name": "w2v", "vectors": tiny_vectors},
             "noise",
             "mixup",
@@ -130,9 +142,12 @@ def test_a_study_in_the_papers_protocol(tmp_path, tiny_bert, tiny_gpt2, tiny_vec
     settings["evaluation"] |= {"train": 30, "test": 60, "repeats": 3}
     made.augbench("run", made.write_study(tmp_path, **settings), "--cores", 2)
     board = pd.read_csv(tmp_path / "results" / "leaderboard.csv")
-    assert len(board) == 4 * 3 * 9 + 9 + 6
+    assert len(board) == 4 * 3 * 9 + 9 + 6 + 1
     assert (
         len(pd.read_parquet(tmp_path / "results" / "augmented" / "emotion" / "gpt2.parquet")) == 30
+    )
+    assert (
+        "artificial by round" in (tmp_path / "results/logs/train/emotion/mlp/gpt2.log").read_text()
     )
     page = (tmp_path / "results" / "report.html").read_text()
     assert all(

@@ -131,6 +131,12 @@ def test_a_plain_list_of_texts_keeps_its_commas_and_first_line(tmp_path):
     assert frame["text"].tolist() == ["Hello, it broke", "Thanks, bye"]
 
 
+def test_spaces_after_separators_and_row_numbers_are_no_data(tmp_path):
+    (tmp_path / "a.csv").write_text('id, note\n1, "a, b"\n2, c\n3, d\n4, e\n')
+    read = read_rows(tmp_path / "a.csv", Reading(header=True), labelled=False)
+    assert read.frame["text"].tolist() == ["a, b", "c", "d", "e"] and read.label is None
+
+
 def test_several_sheets_need_a_choice(tmp_path):
     with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
         for name in ("May", "June"):
@@ -148,6 +154,7 @@ def test_several_sheets_need_a_choice(tmp_path):
         ("a.csv", "\n,\n", {}, "is empty"),
         ("a.parquet", "", {}, "is empty"),
         ("a.csv", "text,label\n", {}, "no rows"),
+        ("a.csv", "text,note,label\n,some other words,x\n", {}, "no row has a text"),
         ("a.csv", "text,label\na,x\n", {"label": "queue"}, "no label column 'queue'"),
         ("a.csv", "text,label\na,x\n", {"text": "label", "label": 1}, "different columns"),
         ("a.csv", "text\nonly a text\n", {}, "no column left for the labels"),

@@ -46,9 +46,14 @@ def test_folds_test_each_row_once_and_keep_the_classes_proportions():
 
 @pytest.mark.parametrize("resample", [True, False])
 def test_samples_have_the_sizes_asked_for(resample):
-    labels, design = np.arange(300) % 3, Evaluation(train=60, test=90, resample=resample)
+    labels, design = (
+        np.arange(300) % 3,
+        Evaluation(train=60, test=90, resample=resample, twice_real=True),
+    )
     splits = make_splits(labels, np.arange(300), np.zeros(300, bool), design, 0).each()
-    assert {(len(s.train) + len(s.validation), len(s.test)) for s in splits} == {(60, 90)}
+    assert {(len(s.train) + len(s.validation), len(s.test), len(s.reserve)) for s in splits} == {
+        (60, 90, 60)
+    }
     assert len({split.test.tobytes() for split in splits}) == (5 if resample else 1)
 
 

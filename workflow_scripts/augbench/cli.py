@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
+import io
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -197,5 +199,8 @@ def list_choices() -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A label that the terminal cannot show must not fail a finished run.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with exit_with_message():
         app(prog_name="augbench")

@@ -44,6 +44,8 @@ def study_for_file(
             raise UserError(f"{file} is a study of other data. Give another --out.")
         own = before["datasets"][name] | dict(dataset)
         settings = before | {"datasets": before["datasets"] | {name: own}} | dict(shared)
+        if "evaluation" in shared:
+            settings["evaluation"] = before.get("evaluation", {}) | shared["evaluation"]
     else:
         before = {}
         found, suggested = _inspect(data, dataset)

@@ -104,16 +104,24 @@ def survivors(artificial: np.ndarray, losses: np.ndarray, keep: float) -> np.nda
 
 
 def batches(
-    name: str, lesson: Lesson, budget: Budget, curriculum: Curriculum, rng: np.random.Generator
+    name: str,
+    lesson: Lesson,
+    budget: Budget,
+    curriculum: Curriculum,
+    rng: np.random.Generator,
+    drawn: list[np.ndarray] | None = None,
 ) -> np.ndarray:
-    """Updates x batch positions in the lesson's rows. `PADDING` fills partial batches."""
+    """Updates x batch positions in the lesson's rows. `PADDING` fills partial batches.
+
+    The rounds of a cyclical sequence are also appended to `drawn`.
+    """
     phases = SEQUENCES[name].phases
     if "artificial" in phases and not lesson.artificial.any():
         phases = ("mixed",)
     if phases:
         streams = [_passes(_phase_rows(phase, lesson, curriculum, rng), rng) for phase in phases]
     else:
-        streams = [_cycles(lesson, curriculum, rng)]
+        streams = [_cycles(lesson, curriculum, rng, [] if drawn is None else drawn)]
     total = budget.updates or budget.epochs
     lengths = [total // len(streams)] * len(streams)
     lengths[-1] += total % len(streams)
@@ -147,19 +155,17 @@ def _passes(rows: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
 
 
 def _cycles(
-    lesson: Lesson, curriculum: Curriculum, rng: np.random.Generator
+    lesson: Lesson, curriculum: Curriculum, rng: np.random.Generator, drawn: list[np.ndarray]
 ) -> Iterator[np.ndarray]:
     assert lesson.losses is not None
     losses = np.maximum(lesson.losses, LEAST_LOSS)
     for share in curriculum.shares():
         size = max(1, int(share * len(losses)))
-        if size == len(losses):
-            yield rng.permutation(size)
-            continue
         # The earliest of exponential clocks with rates 1/loss are a draw without replacement
         # in proportion to 1/loss (Efraimidis and Spirakis 2006).
         clocks = rng.standard_exponential(len(losses)) * losses
-        yield rng.permutation(np.argpartition(clocks, size - 1)[:size])
+        drawn.append(rng.permutation(np.argpartition(clocks, size - 1)[:size]))
+        yield drawn[-1]
 
 
 def _rounds_for(epochs: int, curriculum: Curriculum) -> int:

@@ -9,7 +9,14 @@ import pandas as pd
 from augbench.corpus.language import detect_language
 from augbench.corpus.rows import one_spelling, read_rows
 from augbench.corpus.settings import Column, Evaluation, Origin
-from augbench.corpus.splits import Splits, find_units, make_splits, normalised, take_stratified
+from augbench.corpus.splits import (
+    Splits,
+    find_units,
+    has_reserve,
+    make_splits,
+    normalised,
+    take_stratified,
+)
 from augbench.errors import UserError, counted, some
 from augbench.hashing import seed_from
 
@@ -69,6 +76,8 @@ def prepare(origin: Origin, design: Evaluation, seed: int) -> Prepared:
             f"Left {counted(twins, 'row')} out of training "
             "for sharing a text or group with a test row."
         )
+    if design.twice_real and not has_reserve(len(frame), design):
+        notes.append("There are too few rows for the arm with twice the real data.")
     splits = make_splits(class_numbers(frame["label"])[1], units, given_test, design, seed)
     language = origin.language or detect_language(texts)
     return Prepared(frame[["row_id", "text", "label"]], splits, records, language, read.text, notes)

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 import webencodings
@@ -19,7 +19,7 @@ from augbench.errors import UserError, some, unknown
 
 MAX_BYTES = 1_000_000_000
 SEPARATORS = "\t,;|"
-SNIFFED_RECORDS = 500
+SNIFFED_RECORDS, SNIFFED_CHARACTERS = 500, 5_000_000
 
 
 class Record(NamedTuple):
@@ -54,7 +54,9 @@ def read_records(path: Path, how: Reading, labelled: bool) -> Records:
         found = _json_lines(path, _decoded(path, how.encoding))
     else:
         text = _decoded(path, how.encoding)
-        candidates = SEPARATORS if labelled or suffix == ".csv" else "\t"
+        is_table = labelled or suffix == ".csv" or how.label is not None
+        # In a list of texts, a comma with a space after it is only punctuation.
+        candidates = "".join(s for s in SEPARATORS if is_table or not _is_spaced(text, s))
         found = Records(_delimited(path, text, how.separator or _separator(text, candidates)))
     found.rows = _filled(found.rows)
     if not found.rows:
@@ -97,12 +99,24 @@ def _regularity(widths: list[int]) -> float:
     return max(wide.values(), default=0) / max(len(widths), 1)
 
 
-def _separator(text: str, candidates: str) -> str:
-    csv.field_size_limit(MAX_BYTES)
+def _is_spaced(text: str, separator: str) -> bool:
+    """Whether the first line has a space after each separator, as in `text, label`."""
+    line = text[:10_000].lstrip().partition("\n")[0]
+    return separator != "\t" and 0 < line.count(separator) == line.count(f"{separator} ")
 
+
+def _csv_reader(text: str, separator: str, strict: bool) -> Any:
+    csv.field_size_limit(MAX_BYTES)
+    spaced = _is_spaced(text, separator)
+    return csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=spaced, strict=strict
+    )
+
+
+def _separator(text: str, candidates: str) -> str:
     def regularity(separator: str) -> float:
         rows = islice(
-            filter(None, csv.reader(io.StringIO(text), delimiter=separator)), SNIFFED_RECORDS
+            filter(None, _csv_reader(text[:SNIFFED_CHARACTERS], separator, False)), SNIFFED_RECORDS
         )
         widths = [len(row) for row in rows]
         # A first row that splits is likely a header: rows that differ from it are then faults.
@@ -132,8 +146,7 @@ def _delimited(path: Path, text: str, separator: str) -> list[Record]:
 
 
 def _quoted(path: Path, text: str, separator: str) -> list[Record]:
-    csv.field_size_limit(MAX_BYTES)
-    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=True)
+    reader = _csv_reader(text, separator, strict=True)
     rows, line = [], 1
     try:
         for cells in reader:

@@ -32,7 +32,7 @@ def read_rows(path: Path, how: Reading, labelled: bool = True) -> Rows:
     taken = {*text_columns, *given.values()}
     if len(taken) < len(text_columns) + len(given):
         raise UserError(f"{path}: the text, label and group must be different columns.")
-    has_labels = labelled or "label" in given or len(table.columns) > len(taken)
+    has_labels = labelled or "label" in given or bool(table.free(taken))
     label_column = table.label_column(how.label, taken) if has_labels else None
 
     frame = pd.DataFrame(

@@ -69,6 +69,8 @@ class Evaluation(Settings):
     repeats: PositiveInt = 5
     #: False keeps one sample for all repeats, which then differ only in their seeds.
     resample: bool = True
+    #: Sets as many rows again aside, for a reference arm with twice the real data.
+    twice_real: bool = False
     #: The share of each split's training rows that chooses checkpoints and arms.
     validation: float = Field(0.15, ge=0, le=0.5)
 
@@ -84,8 +86,8 @@ class Evaluation(Settings):
         designs = [self.folds, self.train or self.test, self.split]
         if sum(map(bool, designs)) != 1 or bool(self.train) != bool(self.test):
             raise ValueError("give either `folds`, or both `train` and `test`, or `split: given`")
-        if not self.resample and not self.train:
-            raise ValueError("`resample` goes with `train` and `test`")
+        if (self.twice_real or not self.resample) and not self.train:
+            raise ValueError("`resample` and `twice_real` go with `train` and `test`")
         return self
 
     @property

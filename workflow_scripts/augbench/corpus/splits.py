@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from augbench.corpus.settings import Evaluation
 from augbench.errors import UserError
 from augbench.hashing import seed_from
 
-UNUSED, TRAIN, VALIDATION, TEST = range(4)
+UNUSED, TRAIN, VALIDATION, TEST, RESERVE = range(5)
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Split:
     train: np.ndarray
     validation: np.ndarray
     test: np.ndarray
+    #: More real rows, which only the reference arm trains on.
+    reserve: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,11 @@ class Splits:
 
     def each(self) -> list[Split]:
         return [
-            Split(repeat, fold, *(np.flatnonzero(roles == r) for r in (TRAIN, VALIDATION, TEST)))
+            Split(
+                repeat,
+                fold,
+                *(np.flatnonzero(roles == r) for r in (TRAIN, VALIDATION, TEST, RESERVE)),
+            )
             for repeat, folds in enumerate(self.roles)
             for fold, roles in enumerate(folds)
         ]
@@ -135,6 +141,10 @@ def _deal(
     return fold_of_unit[units]
 
 
+def has_reserve(rows: int, design: Evaluation) -> bool:
+    return rows >= 2 * (design.train or rows) + (design.test or 0)
+
+
 def make_splits(
     labels: np.ndarray, units: np.ndarray, given_test: np.ndarray, design: Evaluation, seed: int
 ) -> Splits:
@@ -153,6 +163,9 @@ def make_splits(
         elif design.train and design.test:
             folds[0, take(np.arange(len(labels)), design.train, rng, least=1, spare=1)] = TRAIN
             folds[0, take(np.flatnonzero(folds[0] == UNUSED), design.test, rng)] = TEST
+            left = np.flatnonzero(folds[0] == UNUSED)
+            if design.twice_real and has_reserve(len(labels), design):
+                folds[0, take(left, design.train, rng)] = RESERVE
         else:
             folds[0, ~np.isin(units, units[given_test])] = TRAIN
             folds[0, given_test] = TEST

@@ -71,35 +71,41 @@ class Table:
             return [
                 self.find(one, "text") for one in (given if isinstance(given, list) else [given])
             ]
-        free = [i for i in range(len(self.columns)) if i not in taken and any(self.columns[i])]
+        free, named = self.free(taken), self._named(TEXT_NAMES, taken)
         prose = free if len(free) == 1 else [i for i in free if _is_prose(self.columns[i])]
-        named = self._named(TEXT_NAMES, free)
         return [self._only(named if len(named) == 1 else prose, "text", free)]
 
     def label_column(self, given: Column | None, taken: set[int]) -> int:
         if given is not None:
             return self.find(given, "label")
-        free = [i for i in range(len(self.columns)) if i not in taken and any(self.columns[i])]
-        if not free:
+        free, named = self.free(taken), self._named(LABEL_NAMES, taken)
+        if not free and not named:
             raise UserError(
                 f"{self.path} has no column left for the labels. It needs a text and a label "
                 "in each row, separated by a comma, tab or semicolon (else set the separator)."
             )
         repeating = free if len(free) == 1 else [i for i in free if _repeats(self.columns[i])]
-        return self._only(self._named(LABEL_NAMES, free) or repeating, "label", free)
+        return self._only(named or repeating, "label", free)
+
+    def free(self, taken: set[int]) -> list[int]:
+        """The other columns that hold anything but row numbers."""
+        others = ((i, cells) for i, cells in enumerate(self.columns) if i not in taken)
+        return [i for i, cells in others if any(cells) and not _is_numbering(cells)]
 
     def texts(self, columns: list[int]) -> list[str]:
         parts = zip(*(self.columns[i] for i in columns), strict=True)
         return [" ".join(filter(None, cells)) for cells in parts]
 
-    def _named(self, usual: set[str], among: list[int]) -> list[int]:
-        return [i for i in among if self.names and _plain(self.names[i]) in usual]
+    def _named(self, usual: set[str], taken: set[int]) -> list[int]:
+        names = enumerate(self.names or [])
+        return [i for i, name in names if i not in taken and _plain(name) in usual]
 
     def _only(self, likely: list[int], role: str, free: list[int]) -> int:
         if len(likely) != 1:
+            choices = self._described(likely or free or list(range(len(self.columns))))
             raise UserError(
                 f"{self.path}: cannot tell which column holds the {role}. Choose among "
-                f"{self._described(likely or free)} with --{role} or the study's `{role}`."
+                f"{choices} with --{role} or the study's `{role}`."
             )
         self.notes.append(f"Took the {role} from column {self._described(likely)}.")
         return likely[0]
@@ -112,6 +118,10 @@ class Table:
             )
 
         return some(map(described, indices), 12)
+
+
+def _is_numbering(cells: list[str]) -> bool:
+    return len(cells) > 3 and all(map(str.isdecimal, cells)) and len(set(cells)) == len(cells)
 
 
 def _is_prose(cells: list[str]) -> bool:

@@ -12,9 +12,10 @@ from augbench.classifiers.base import Classifier, Fit, SteppedClassifier, Weight
 from augbench.engines.hardware import Device
 from augbench.experiment.pools import Ground
 from augbench.hashing import seed_from
+from augbench.progress import say
 from augbench.sequences import SEQUENCES, Curriculum, Lesson
 from augbench.study.arms import VANILLA, Arm
-from augbench.study.schema import NONE
+from augbench.study.schema import NONE, TWICE_REAL
 
 
 class Trained(NamedTuple):
@@ -59,6 +60,9 @@ class Trainer:
                     own = own[
                         sequences.survivors(pool.copy[own] > 0, by_real[split][own], arm.keep)
                     ]
+                if arm.augmenter == TWICE_REAL:
+                    reserve = self.ground.splits[split].reserve
+                    own = np.concatenate([own, reserve[self.ground.admitted[reserve]]])
                 rows[arm, split] = own
 
         scoring = [_plain(arm) for arm in arms if _is_scored_by_plain(arm)]
@@ -100,7 +104,9 @@ class Trainer:
             scored = np.concatenate(
                 [split.validation, split.test, rows[: None if arm in scorers else 0]]
             )
-            batches = partial(self._batches, arm.sequence, rows, losses, seed)
+            batches = partial(
+                self._batches, arm, rows, losses, seed, logged=split.repeat == split.fold == 0
+            )
             fits.append(Fit(rows, split.validation, scored, seed, batches, self.fixed))
         results = self.classifier.fit(self.ground.pool, fits, self.device)
         for (arm, number, rows, _), fitted in zip(wanted, results, strict=True):
@@ -111,14 +117,19 @@ class Trainer:
             yield trained, cross_entropy(own, self.ground.pool.targets[rows]) if len(own) else None
 
     def _batches(
-        self, sequence: str, rows: np.ndarray, losses: np.ndarray | None, seed: int
+        self, arm: Arm, rows: np.ndarray, losses: np.ndarray | None, seed: int, logged: bool
     ) -> np.ndarray:
         assert isinstance(self.classifier, SteppedClassifier)
         pool = self.ground.pool
         lesson = Lesson(pool.copy[rows] > 0, pool.targets[rows].argmax(axis=1), losses)
         budget = self.classifier.budget_for(int((~lesson.artificial).sum()))
         rng = np.random.default_rng([seed, 1])
-        return sequences.batches(sequence, lesson, budget, self.curriculum, rng)
+        rounds: list[np.ndarray] = []
+        order = sequences.batches(arm.sequence, lesson, budget, self.curriculum, rng, rounds)
+        if logged and rounds and lesson.artificial.any():
+            shares = " ".join(f"{lesson.artificial[drawn].mean():.0%}" for drawn in rounds)
+            say(f"{arm.sequence} x{arm.copies}, keep {arm.keep}: artificial by round {shares}")
+        return order
 
 
 def _plain(arm: Arm) -> Arm:

@@ -14,7 +14,7 @@ from augbench.experiment.choice import choose
 from augbench.experiment.outcomes import Outcome
 from augbench.sequences import SEQUENCES
 from augbench.study.arms import Arm
-from augbench.study.schema import NONE
+from augbench.study.schema import NONE, TWICE_REAL
 
 
 class Result(BaseModel):
@@ -146,8 +146,8 @@ def judge(
 
 def _credit(arm: Arm, scores: Mapping[Arm, Scores], design: Design) -> str:
     """The augmenter must also beat the same sequence without augmentation."""
-    if arm.augmenter == NONE:
-        return "sequence"
+    if arm.augmenter in (NONE, TWICE_REAL):
+        return "sequence" if arm.augmenter == NONE else "real rows"
     if not SEQUENCES[arm.sequence].is_curriculum:
         return "augmenter"
     control = Arm(arm.classifier, sequence=arm.sequence)

@@ -11,7 +11,7 @@ from augbench.analysis.verdicts import HELPS, HURTS, LEVEL, signed_confidence
 from augbench.report.findings import Findings
 from augbench.sequences import SEQUENCES
 from augbench.study.arms import VANILLA, Arm
-from augbench.study.schema import NONE, Study
+from augbench.study.schema import NONE, TWICE_REAL, Study
 
 CLASSIFIER = "mlp"
 
@@ -91,7 +91,8 @@ class Tables:
 
     def by_rate(self) -> list[Line]:
         ids = ["duplicate", *self.ids]
-        return self._lines(Arm(CLASSIFIER, name, n) for name in ids for n in self.study.copies)
+        arms = [Arm(CLASSIFIER, name, n) for name in ids for n in self.study.copies]
+        return self._lines([Arm(CLASSIFIER, TWICE_REAL), *arms])
 
     def filtered(self) -> list[Line]:
         shares = [keep for keep in self.study.keep if keep < 1]

@@ -11,7 +11,7 @@ from augbench.errors import counted, some
 from augbench.experiment.summary import Result, Summary
 from augbench.report.findings import Findings
 from augbench.study.arms import VANILLA, Arm
-from augbench.study.schema import NONE, Study
+from augbench.study.schema import NONE, TWICE_REAL, Study
 
 METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro F1"}
 
@@ -35,7 +35,8 @@ def points(fraction: float) -> str:
 
 def treatment(arm: Arm) -> str:
     """An arm without its classifier: `aeda ×3, keep 50%, ccl`."""
-    parts = ["no augmentation" if arm.augmenter == NONE else f"{arm.augmenter} ×{arm.copies}"]
+    names = {NONE: "no augmentation", TWICE_REAL: "twice the real rows"}
+    parts = [names.get(arm.augmenter, f"{arm.augmenter} ×{arm.copies}")]
     parts += [f"keep {arm.keep:.0%}"] * (arm.keep < 1) + [arm.sequence] * (arm.sequence != VANILLA)
     return ", ".join(parts)
 

@@ -18,7 +18,7 @@ from augbench.study.schema import Study
 def run(study: Study) -> dict:
     receipts = {path: json.loads(Path(path).read_bytes()) for path in Plan(study).receipts()}
     found = [_findings(study, name, receipts) for name in study.datasets]
-    write_table(leaderboard(found), Path(layout.LEADERBOARD))
+    write_table(leaderboard(found, bool(study.paper)), Path(layout.LEADERBOARD))
     atomic.write_text(Path(layout.REPORT), render(study, found, list(receipts.values())))
     atomic.write_text(Path(layout.VERDICT), as_text(study, found))
     return {}

@@ -17,7 +17,7 @@ from augbench.stages.files import Files
 from augbench.study import layout
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
-from augbench.study.schema import NONE
+from augbench.study.schema import NONE, TWICE_REAL
 
 
 def run(
@@ -39,6 +39,8 @@ def run(
         and not material.copies["changed"].any()
     ):
         arms = []
+    if augmenter == NONE and all(len(split.reserve) for split in splits):
+        arms = [*arms, Arm(classifier, TWICE_REAL)]
     scorer_file = files.path(layout.SCORERS, classifier=classifier)
     baselines = [] if augmenter == NONE else load_weights(scorer_file)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from augbench.classifiers.base import SteppedClassifier
 from augbench.errors import some
 from augbench.sequences import SEQUENCES
-from augbench.study.schema import NONE, Study
+from augbench.study.schema import NONE, TWICE_REAL, Study
 
 VANILLA = "vanilla"
 
@@ -24,7 +24,11 @@ class Arm(NamedTuple):
 
     @property
     def is_control(self) -> bool:
-        return self.augmenter in (NONE, "duplicate")
+        return self.augmenter in (NONE, TWICE_REAL, "duplicate")
+
+    @property
+    def can_be_exported(self) -> bool:
+        return self.augmenter == NONE or not self.is_control
 
     @property
     def needs_real_scorer(self) -> bool:

@@ -22,6 +22,8 @@ from augbench.settings import Name, Pattern, Settings
 
 #: The augmenter of arms that have none.
 NONE = "none"
+#: In the augmenter's place, for the reference arm that gets twice the real rows.
+TWICE_REAL = "twice_real"
 MAX_COPIES = 100
 
 
@@ -91,7 +93,7 @@ class Study(Settings):
     def _distinct_ids(cls, augmenters: list[Augmenter]) -> list[Augmenter]:
         # Case is ignored, as some file systems ignore it.
         others = [a for a in augmenters if a != Duplicate()]
-        if taken := _repeated([NONE, "duplicate", *(a.id.lower() for a in others)]):
+        if taken := _repeated([NONE, TWICE_REAL, "duplicate", *(a.id.lower() for a in others)]):
             raise ValueError(
                 f"the id {taken[0]!r} is taken. Give each augmenter an `id` of its own."
             )
