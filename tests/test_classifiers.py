@@ -102,7 +102,10 @@ def test_logistic_regression_equals_scikit_learns_pipeline(name, classes):
         features = vectorizer.fit(pool.features[TRAIN]).transform(pool.features)
     else:
         features = pool.features / np.sqrt(pool.features[TRAIN].var(axis=0).sum())
-    model = LogisticRegression(C=4, tol=1e-8, max_iter=2000)
+    # For two classes scikit-learn has one logit and `linear` two, which halves its penalty.
+    model = LogisticRegression(
+        C=8 if (name, classes) == ("linear", 2) else 4, tol=1e-8, max_iter=2000
+    )
     expected = model.fit(features[TRAIN], pool.targets[TRAIN].argmax(axis=1)).predict_proba(
         features[TEST]
     )

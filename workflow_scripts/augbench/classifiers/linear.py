@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from augbench.engines.hardware import Device, choose_device
 
 # Below this many multiplications a step, copying to a GPU costs more than it saves.
 GPU_WORK = 50_000_000
+# Solving stops when a step gains less than this share of the loss.
+TOLERANCE = 1e-5
 
 
 class Linear(Logistic):
@@ -20,21 +22,94 @@ class Linear(Logistic):
         for fit in fits:
             rows, shares = shared_weights(pool, fit)
             # The real rows get mean 0 and length 1, so that one range of c suits any encoder.
-            real = pool.features[rows[pool.copy[rows] == 0]]
-            centre = real.mean(axis=0)
-            scale = np.float32(np.sqrt(real.var(axis=0).sum()) or 1)
-            large = len(rows) * len(centre) * pool.targets.shape[1] > GPU_WORK
-            arrays, chosen = self.solve(
-                (pool.features[rows] - centre) / scale,
-                pool.targets[rows],
-                shares,
-                ((pool.features[fit.validation] - centre) / scale, pool.targets[fit.validation]),
-                fit.fixed,
+            features, is_real = pool.features[rows], pool.copy[rows] == 0
+            centre = features[is_real].mean(axis=0)
+            features -= centre
+            scale = np.float32(np.linalg.norm(features[is_real]) / np.sqrt(is_real.sum()) or 1)
+            features /= scale
+            present = pool.targets[rows].any(axis=0)
+            large = features.size * len(present) > GPU_WORK
+            solver = PreconditionedSolver(
+                features,
+                pool.targets[rows][:, present] * shares[:, None],
+                features[is_real],
                 choose_device(device) if large or device == "cuda" else "cpu",
             )
-            weight = arrays["weight"] / scale
-            weights = Weights({"weight": weight, "bias": arrays["bias"] - centre @ weight})
-            yield Fitted(self.probabilities(weights, pool.features[fit.scored]), chosen, weights)
+            validation = (pool.features[fit.validation] - centre) / scale
+            best = self.tuned(solver, present, validation, pool.targets[fit.validation], fit.fixed)
+            weight = best.arrays["weight"] / scale
+            weights = Weights({"weight": weight, "bias": best.arrays["bias"] - centre @ weight})
+            yield Fitted(self.probabilities(weights, pool.features[fit.scored]), best.c, weights)
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
         return predict(weights.arrays, features)
+
+
+class PreconditionedSolver:
+    """Minimises the weighted cross-entropy plus |weights|² / 2c, from the previous c's solution.
+
+    Sentence vectors vary far more along some directions than others, which costs scikit-learn's
+    L-BFGS hundreds of steps. Here it works in coordinates in which the curvature is about even.
+    The minimum is the same.
+    """
+
+    def __init__(
+        self, features: np.ndarray, targets: np.ndarray, real: np.ndarray, device: str
+    ) -> None:
+        # Classes lie on the first axis, along which numpy reduces fastest.
+        self.targets = np.ascontiguousarray(targets.T, np.float32)
+        self.shares = self.targets.sum(axis=0)
+        self.forward, self.backward = _products(features, device)
+        spread, self.axes = np.linalg.eigh(real.T @ real)
+        # The last coordinate is the bias, which is not penalised.
+        self.spread = np.append(spread.clip(0), len(real))
+        self.penalised = np.arange(len(self.spread)) < len(spread)
+        self.solution = np.zeros((len(self.targets), len(self.spread)))
+        self.probabilities = np.full((len(self.targets), 1), 1 / len(self.targets))
+
+    def __call__(self, c: float) -> tuple[np.ndarray, np.ndarray]:
+        from scipy.optimize import minimize
+
+        uncertainty = max(float((self.probabilities * (1 - self.probabilities)).mean()), 1e-4)
+        stretch = (uncertainty * self.spread + self.penalised / c) ** -0.5
+
+        def loss_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
+            solution = point.reshape(self.solution.shape) * stretch
+            weight, bias = self._unrotated(solution)
+            logits = self.forward(weight) + bias[:, None]
+            logits -= logits.max(axis=0)
+            powers = np.exp(logits)
+            totals = powers.sum(axis=0)
+            self.probabilities = powers / totals
+            loss = -(self.targets * (logits - np.log(totals))).sum(dtype=float)
+            errors = self.probabilities * self.shares - self.targets
+            gradient = np.column_stack([self.backward(errors) @ self.axes, errors.sum(axis=1)])
+            penalty = solution * self.penalised / c
+            return loss + (penalty * solution).sum() / 2, ((gradient + penalty) * stretch).ravel()
+
+        options = {"ftol": TOLERANCE, "maxcor": 5, "maxiter": 300}
+        start = (self.solution / stretch).ravel()
+        found = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options=options)
+        self.solution = found.x.reshape(self.solution.shape) * stretch
+        weight, bias = self._unrotated(self.solution)
+        return weight.T, bias
+
+    def _unrotated(self, solution: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        single = solution.astype(np.float32)
+        return single[:, :-1] @ self.axes.T, single[:, -1]
+
+
+def _products(features: np.ndarray, device: str) -> tuple[Callable, Callable]:
+    """From classes x width to classes x rows, and back. They are nearly all of the work."""
+    if device == "cpu":
+        return lambda weight: np.ascontiguousarray(
+            (features @ weight.T).T
+        ), lambda errors: errors @ features
+    import torch
+
+    table = torch.as_tensor(features, device=device)
+
+    def times(matrix: torch.Tensor) -> Callable:
+        return lambda small: (torch.as_tensor(small, device=device) @ matrix).cpu().numpy()
+
+    return times(table.T), times(table)

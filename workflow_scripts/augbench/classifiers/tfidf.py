@@ -1,3 +1,4 @@
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -6,7 +7,7 @@ import regex
 from pydantic import Field
 
 from augbench.classifiers.base import Fit, Fitted, Pool, Weights
-from augbench.classifiers.logistic import Logistic, predict, shared_weights
+from augbench.classifiers.logistic import Logistic, Solver, predict, shared_weights
 from augbench.engines.hardware import Device
 
 # Words, single marks and emoji; scripts without spaces go by the character.
@@ -40,16 +41,13 @@ class Tfidf(Logistic):
                 for part in (rows, fit.validation, fit.scored)
             )
             merge = _merging(train)
-            arrays, chosen = self.solve(
-                train @ merge,
-                pool.targets[rows],
-                shares,
-                (validation @ merge, pool.targets[fit.validation]),
-                fit.fixed,
+            solver = _solver(train @ merge, pool.targets[rows].argmax(axis=1), shares)
+            present = pool.targets[rows].any(axis=0)
+            best = self.tuned(
+                solver, present, validation @ merge, pool.targets[fit.validation], fit.fixed
             )
-            arrays["weight"] = merge @ arrays["weight"]
-            weights = Weights({**arrays, "idf": idf}, terms[known].tolist())
-            yield Fitted(predict(arrays, scored), chosen, weights)
+            arrays = best.arrays | {"weight": merge @ best.arrays["weight"], "idf": idf}
+            yield Fitted(predict(arrays, scored), best.c, Weights(arrays, terms[known].tolist()))
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
         counts = self._counter(weights.vocabulary).transform(features)
@@ -65,6 +63,26 @@ class Tfidf(Logistic):
             vocabulary=vocabulary,
             dtype=np.float32,
         )
+
+
+def _solver(features: Any, labels: np.ndarray, shares: np.ndarray) -> Solver:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    # With many sparse columns, L-BFGS spends most of its time on its own history.
+    model = LogisticRegression(solver="newton-cg", warm_start=True, tol=3e-5)
+
+    def solve(c: float) -> tuple[np.ndarray, np.ndarray]:
+        with warnings.catch_warnings():
+            # In float32 the line search can stall, by then at the optimum.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            warnings.filterwarnings("ignore", ".*(line search|unique classes)")
+            model.set_params(C=c).fit(features, labels, shares.astype(np.float32))
+        # Of two classes, scikit-learn keeps only the second one's logit.
+        first = len(model.classes_) - len(model.coef_)
+        return np.pad(model.coef_.T, ((0, 0), (first, 0))), np.pad(model.intercept_, (first, 0))
+
+    return solve
 
 
 def _merging(features: Any) -> Any:
