@@ -25,6 +25,8 @@ from augbench.engines.neighbours import WordVectors
 from benchmarks.timing import reviews, row, timed
 
 FORWARD, BACKWARD = "google-t5/t5-small", "google/flan-t5-base"
+# Enough for these texts. With more, one looping beam keeps the peer's batch going for minutes.
+PEER_TOKENS = 80
 
 
 def ours(augmenter, requests):
@@ -42,7 +44,7 @@ def ours(augmenter, requests):
 
 
 def report(stage, count, seconds, peer_seconds, quality):
-    rates = (f"{count / spent:.3g}" for spent in (seconds, peer_seconds))
+    rates = (f"{count / spent:,.2f}" for spent in (seconds, peer_seconds))
     row(stage, *rates, f"{peer_seconds / seconds:.1f}", quality)
 
 
@@ -50,7 +52,7 @@ def chunks(items, size):
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def gpt2(count=64):
+def gpt2(count=48):
     """The peer gets the same prompts, sorted so that a batch wants about as many new tokens."""
     augmenter = AUGMENTERS["gpt2"](faithful=True)
     requests = requests_for(augmenter, reviews(count), 3, 0)
@@ -96,7 +98,7 @@ def gpt2(count=64):
     report("gpt2, 3 copies (copies/s)", len(requests), seconds, peer_seconds, quality)
 
 
-def mask_filling(count=160, peer_count=16):
+def mask_filling(count=96, peer_count=12):
     """The peer is slow, so it gets the first texts only. Rates are per word."""
     augmenter, texts = AUGMENTERS["bert_imf"](faithful=True), reviews(count)
     [engine] = augmenter.engines("auto")
@@ -133,7 +135,7 @@ def mask_filling(count=160, peer_count=16):
     report("bert_imf (words/s)", words, seconds, peer_seconds * words / len(gaps), quality)
 
 
-def back_translation(count=64):
+def back_translation(count=32):
     """The peer pads all texts to the longest and translates batches of 32, as nlpaug does."""
     augmenter = AUGMENTERS["back_translation"](faithful=True, forward=FORWARD, backward=BACKWARD)
     texts = reviews(count)
@@ -150,7 +152,7 @@ def back_translation(count=64):
             ids, mask = (
                 inputs[key].to(engine.device).split(32) for key in ("input_ids", "attention_mask")
             )
-            limit = 2 * ids[0].shape[1] + 10
+            limit = min(2 * ids[0].shape[1] + 10, PEER_TOKENS)
             outputs = (
                 model.generate(i, attention_mask=m, num_beams=4, max_new_tokens=limit)
                 for i, m in zip(ids, mask, strict=True)

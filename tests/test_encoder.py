@@ -49,6 +49,16 @@ def test_int8_is_close_to_transformers_and_ignores_its_batch(tiny_bert, referenc
     )
 
 
+def test_int8_leaves_torchs_threads_alone(tiny_bert):
+    import torch
+
+    torch.set_num_threads(2)
+    Encoder(EncoderSettings(model=tiny_bert, precision="int8"), "cpu").encode(TEXTS)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    assert threads == 2
+
+
 def test_a_model_that_int8_would_spoil_runs_in_float32(tiny_bert, monkeypatch):
     monkeypatch.setattr(Backbone, "tolerance", -1)
     assert Encoder(EncoderSettings(model=tiny_bert), "cpu").precision == "float32"

@@ -1,6 +1,7 @@
 """What all engines share: a model, a device, and a precision that has been checked."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -57,7 +58,10 @@ class Engine:
         import ctranslate2
 
         folder = str(self.model.ctranslate2("int8"))
-        return getattr(ctranslate2, kind)(folder, inter_threads=self.workers, intra_threads=1)
+        # Loading limits the calling thread's OpenMP to one core, which would slow torch down.
+        with ThreadPoolExecutor(1) as apart:
+            threads = {"inter_threads": self.workers, "intra_threads": 1}
+            return apart.submit(getattr(ctranslate2, kind), folder, **threads).result()
 
     def _checked_precision(self) -> Any:
         """Low precision ruins some models, so each is compared once with float32."""

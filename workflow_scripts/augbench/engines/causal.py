@@ -6,6 +6,7 @@ cut from one text share a single pass over it.
 """
 
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from functools import cached_property
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -16,8 +17,8 @@ from augbench.engines.base import PROBES, Engine
 from augbench.engines.batching import run_batches, token_batches
 from augbench.engines.pretrained import Pretrained
 
-# Prompt and new tokens in a batch. On a CPU, a batch then takes about 15 s with GPT-2.
-TOKEN_BUDGET = {"cpu": 3600, "cuda": 65_536}
+# Prompt and new tokens in a batch. On a CPU, a batch then takes up to 15 s with GPT-2.
+TOKEN_BUDGET = {"cpu": 7200, "cuda": 65_536}
 
 
 class Prompt(NamedTuple):
@@ -63,7 +64,7 @@ class CausalLM(Engine):
         made: list[list[int]] = [[] for _ in prompts]
         ended = [False] * len(prompts)
         with torch.inference_mode():
-            decoding = Decoding(self.torch_model.base_model, self.model, prompts)
+            decoding = Decoding(self._network, self.model, prompts)
             for step in range(1, prompts[0].new + 1):
                 tokens = sample(self._logits(decoding.hidden), streams, top_p, temperature)
                 for row, token in enumerate(tokens.tolist()):
@@ -77,12 +78,21 @@ class CausalLM(Engine):
         return made
 
     def _logits(self, hidden: Any) -> Any:
-        return hidden.float() @ self._output.T
+        return self._output(hidden.float())
 
     @cached_property
     def _output(self) -> Any:
         """In float32: GPT-2's logits are near -100, where bfloat16 counts in halves."""
-        return self.torch_model.get_output_embeddings().weight.detach().float()
+        from augbench.engines.packing import packed
+
+        # Copied, as its weights are usually the input embeddings too.
+        return packed(deepcopy(self.torch_model.get_output_embeddings()).float())
+
+    @cached_property
+    def _network(self) -> Any:
+        from augbench.engines.packing import packed
+
+        return packed(self.torch_model.base_model)
 
     @cached_property
     def _ends(self) -> set[int]:
@@ -102,7 +112,7 @@ class CausalLM(Engine):
         for text in PROBES:
             ids = self.model.tokenizer.encode(text).ids[: self.model.max_tokens]
             with torch.inference_mode():
-                hidden = self.torch_model.base_model(torch.tensor([ids], device=self.device))[0][0]
+                hidden = self._network(torch.tensor([ids], device=self.device))[0][0]
                 found += self._logits(hidden).log_softmax(1)[range(len(ids) - 1), ids[1:]].tolist()
         return np.array(found)
 

@@ -8,24 +8,31 @@ import numpy as np
 import torch
 from transformers.cache_utils import Cache, DynamicLayer
 
+from augbench.engines.batching import token_batches
 from augbench.engines.pretrained import Pretrained
 
 if TYPE_CHECKING:
     from augbench.engines.causal import Prompt
 
+# Prompts are read in groups of similar length, of this many tokens, to spare padding.
+READ_AT_ONCE = {"cpu": 256, "cuda": 16_384}
+
 
 class RoomyLayer(DynamicLayer):
     """Keys and values in buffers with room for all later tokens. The batch may shrink."""
 
-    def __init__(self, filled: DynamicLayer, rows: torch.Tensor, room: int) -> None:
+    def __init__(self, like: DynamicLayer, rows: int, filled: int, room: int) -> None:
         super().__init__()
-        self.lazy_initialization(filled.keys, filled.values)
-        self.buffers = []
-        for states in (filled.keys, filled.values):
-            _, heads, length, width = states.shape
-            self.buffers.append(states.new_empty(len(rows), heads, length + room, width))
-            self.buffers[-1][:, :, :length] = states[rows]
-        self.keys, self.values = (buffer[:, :, :length] for buffer in self.buffers)
+        self.lazy_initialization(like.keys, like.values)
+        self.buffers = [
+            states.new_zeros(rows, states.shape[1], filled + room, states.shape[3])
+            for states in (like.keys, like.values)
+        ]
+        self.keys, self.values = (buffer[:, :, :filled] for buffer in self.buffers)
+
+    def take(self, read: DynamicLayer, sources: torch.Tensor, rows: torch.Tensor) -> None:
+        for buffer, states in zip(self.buffers, (read.keys, read.values), strict=True):
+            buffer[rows, :, : states.shape[2]] = states[sources]
 
     def update(self, keys: torch.Tensor, values: torch.Tensor, *_: Any, **__: Any) -> tuple:
         length = self.keys.shape[2] + 1
@@ -46,19 +53,26 @@ class Decoding:
         longest: dict[tuple[int, ...], int] = {}
         for prompt in prompts:
             longest[prompt.tokens] = max(prompt.length, longest.get(prompt.tokens, 0))
-        tokens, mask = model.padded(
-            [list(text[:length]) for text, length in longest.items()], device
-        )
-        self.cache = Cache(layer_class_to_replicate=DynamicLayer)
-        read = self._forward(tokens, attention_mask=mask)
-        number = {text: row for row, text in enumerate(longest)}
-        rows = torch.tensor([number[prompt.tokens] for prompt in prompts], device=device)
-        room = max(prompt.new for prompt in prompts)
-        self.cache = Cache([RoomyLayer(layer, rows, room) for layer in self.cache.layers])
+        self.seen, room = max(longest.values()), max(prompt.new for prompt in prompts)
         self.positions = torch.tensor([prompt.length for prompt in prompts], device=device)
-        self.hidden = read[rows, self.positions - 1]
+        self.hidden = torch.empty(len(prompts), network.config.hidden_size, device=device)
+        layers: list[RoomyLayer] = []
+        texts = list(longest)
+        for batch in token_batches(list(longest.values()), READ_AT_ONCE[device.type]):
+            number = {texts[text]: place for place, text in enumerate(batch)}
+            tokens, mask = model.padded([list(text[: longest[text]]) for text in number], device)
+            self.cache = Cache(layer_class_to_replicate=DynamicLayer)
+            read = self._forward(tokens, attention_mask=mask)
+            pairs = [(number[p.tokens], row) for row, p in enumerate(prompts) if p.tokens in number]
+            sources, rows = torch.tensor(pairs, device=device).T
+            self.hidden[rows] = read[sources, self.positions[rows] - 1].float()
+            layers = layers or [
+                RoomyLayer(own, len(prompts), self.seen, room) for own in self.cache.layers
+            ]
+            for layer, own in zip(layers, self.cache.layers, strict=True):
+                layer.take(own, sources, rows)
+        self.cache = Cache(layers)
         # Each row sees its own prompt and its new tokens, but not the rest of the shared text.
-        self.seen = tokens.shape[1]
         slots = torch.arange(self.seen + room, device=device)
         self.mask = (slots < self.positions[:, None]) | (slots >= self.seen)
         self.last_position = model.max_tokens - 1

@@ -90,7 +90,11 @@ class MaskedLM(Backbone):
     def _head(self) -> Any:
         import torch
 
+        from augbench.engines.packing import packed
+
         for names in HEADS:
             if all(hasattr(self.torch_model, name) for name in names):
-                return torch.nn.Sequential(*(getattr(self.torch_model, name) for name in names))
+                return packed(
+                    torch.nn.Sequential(*(getattr(self.torch_model, name) for name in names))
+                )
         raise UserError(f"augbench does not know the output layer of {self.model.name}.")
