@@ -17,7 +17,7 @@ lint: .venv/.testable
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile rules
-	$(BIN)/snakemake --lint
+	$(BIN)/snakemake --lint --config output=.venv/lint
 
 format: .venv/.testable
 	$(BIN)/ruff format .

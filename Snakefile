@@ -58,6 +58,8 @@ rule all:
         layout.LEADERBOARD,
         plan.of_datasets([layout.ROWS, layout.MODEL_CARD, *plan.augmented()]),
         plan.of_datasets(plan.of_trainings(layout.PREDICTIONS)),
+    message:
+        "finish the study"
 
 
 include: "rules/download.smk"

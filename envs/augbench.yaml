@@ -31,6 +31,7 @@ dependencies:
       - statsmodels
       - tokenizers
       - torch>=2.9
+      - tqdm
       - transformers>=5
       - webencodings
       - xlsxwriter

@@ -4,8 +4,8 @@ paper: kesgin2024
 output: ../results-kesgin2024-quick
 
 datasets:
-  rotten_tomatoes: {catalog: mr, sample: 400}
-  trec: {sample: 400}
+  rotten_tomatoes: {catalog: mr, sample: 300}
+  trec: {sample: 300}
 
 preprocessing: [lower, {name: truncate, characters: 300}]
 encoder: google-bert/bert-base-uncased
@@ -34,5 +34,5 @@ sequences: [vanilla, adf, adm, ada, cl, randcl, anticl, ccl, mccl]
 # {budget: updates, epochs: 60}.
 classifiers:
   - {name: mlp, budget: epochs, epochs: 30, input_length: null}
-evaluation: {train: 64, test: 272, repeats: 5, resample: false, twice_real: true, validation: 0}
+evaluation: {train: 48, test: 204, repeats: 5, resample: false, twice_real: true, validation: 0}
 metric: accuracy

@@ -62,6 +62,12 @@ def test_repeating_a_fixed_split_does_not_shrink_the_test_rows_error(runs):
     assert design.estimate(gain - gain).p_value == 1
 
 
+def test_a_perfect_score_on_few_rows_is_not_certain():
+    design = Design(np.zeros(40, int), np.arange(40), np.split(np.arange(40), 5), overlap=0.2)
+    perfect = design.estimate(design.scores("accuracy", [np.zeros(8, int)] * 5))
+    assert design.score_interval(perfect) == pytest.approx((40 / (40 + 1.96**2), 1), abs=1e-4)
+
+
 def test_holm_on_a_worked_example():
     assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
 

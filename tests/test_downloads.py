@@ -3,10 +3,14 @@ import http.server
 import shutil
 import threading
 from functools import partial
+from pathlib import Path
 
 import pytest
 
+from augbench.corpus.rows import read_rows
+from augbench.corpus.settings import Reading
 from augbench.downloads import fetch as fetching
+from augbench.downloads.assembly import table_of
 from augbench.downloads.catalog import Entry, catalog
 from augbench.downloads.models import find_model
 from augbench.errors import UserError
@@ -95,3 +99,45 @@ def test_pickled_weights_in_a_folder_are_refused(tiny_bert, tmp_path):
     (copy / "model.safetensors").rename(copy / "pytorch_model.bin")
     with pytest.raises(UserError, match="Pickled weights are not loaded"):
         find_model(str(copy))
+
+
+def test_a_hub_model_with_only_pickled_weights_is_converted_once(
+    tiny_bert, empty_cache, monkeypatch
+):
+    import torch
+    from safetensors.torch import load_file
+
+    weights, calls = load_file(f"{tiny_bert}/model.safetensors"), []
+
+    def snapshot_download(name, *, local_dir, allow_patterns, revision, **_):
+        calls.append((name, revision))
+        shutil.copytree(
+            tiny_bert, local_dir, ignore=lambda *_: ["model.safetensors"], dirs_exist_ok=True
+        )
+        if "pytorch_model.bin" in allow_patterns:
+            torch.save(weights, local_dir / "pytorch_model.bin")
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
+    folder = find_model("owner/old@v1").folder
+    assert find_model("owner/old@v1").folder == folder and calls == [("owner/old", "v1")] * 2
+    torch.testing.assert_close(load_file(folder / "model.safetensors"), weights)
+    assert not list(folder.glob("*.bin"))
+
+
+def test_texts_and_labels_in_separate_files_are_joined(tmp_path, empty_cache, monkeypatch):
+    (tmp_path / "two").mkdir()
+    files = {"a": "one\x85 \ntwo\n", "labels": "0\n1\n", "b": "thr\x85ee\n"}
+    for name, content in files.items():
+        (tmp_path / "two" / name).write_text(content, encoding="utf-8")
+    parts = [{"texts": "a", "labels": "labels"}, {"texts": "b", "label": "2"}]
+    entry = Entry(
+        about="", credit="", licence="", sources=[], files=dict.fromkeys(files), assemble=parts
+    )
+    monkeypatch.setitem(catalog(), "two", entry)
+    monkeypatch.setenv("AUGBENCH_MIRROR", str(tmp_path))
+    rows = read_rows(table_of("two", Path("all.jsonl")), Reading()).frame
+    assert rows[["text", "label"]].to_numpy().tolist() == [
+        ["one", "0"],
+        ["two", "1"],
+        ["thr\x85ee", "2"],
+    ]

@@ -89,6 +89,14 @@ def test_too_few_classes_or_rows_are_refused(tmp_path, labels, cause):
         prepared(tmp_path, tickets(12).assign(label=labels))
 
 
+def test_only_the_largest_classes_can_be_kept(tmp_path):
+    frame = tickets(32)
+    assert set(prepared(tmp_path, frame, largest_classes=2).rows["label"]) == {
+        "shipping",
+        "billing",
+    }
+
+
 def test_language_is_detected(tmp_path):
     texts = [f"Meine Bestellung {n} ist leider immer noch nicht angekommen" for n in range(20)]
     assert (

@@ -3,6 +3,8 @@
 import sys
 import time
 
+MEGABYTE = 1_000_000
+
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -72,6 +73,20 @@ class Design:
         )
         return Scores(np.array([s.value for s in found]), influence / len(found))
 
+    def score_interval(self, score: Estimate) -> tuple[float, float]:
+        """At least Wilson's interval, which unlike the error does not vanish at a perfect score."""
+        from scipy.stats import binomtest
+
+        wilson = binomtest(round(score.mean * self.tested), self.tested).proportion_ci(
+            method="wilson"
+        )
+        return max(min(score.low, wilson.low), 0), min(max(score.high, wilson.high), 1)
+
+    @cached_property
+    def tested(self) -> int:
+        """How many independent units the splits are scored on."""
+        return len(np.unique(self.units[np.concatenate(self.parts)]))
+
     def estimate(self, scores: Scores) -> Estimate:
         """Nadeau and Bengio's (2003) corrected error, but never below the test rows' own.
 
@@ -82,7 +97,7 @@ class Design:
         spread = float(scores.per_split.var(ddof=1)) if count > 1 else 0.0
         from_rows, from_seeds = float((scores.influence**2).sum()), spread / count
         variance = from_rows + from_seeds
-        row_degrees = max(len(np.unique(self.units[np.concatenate(self.parts)])) - 1, 1)
+        row_degrees = max(self.tested - 1, 1)
         if self.overlap and count > 1:
             variance = max(variance, from_seeds + spread * self.overlap / (1 - self.overlap))
             degrees = float(min(count - 1, row_degrees))

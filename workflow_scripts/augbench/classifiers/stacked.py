@@ -120,7 +120,7 @@ class Stack:
     def _order(self, fit: Fit) -> np.ndarray:
         assert fit.batches is not None
         positions = fit.batches()[: int(fit.fixed) if fit.fixed else None]
-        return np.where(positions == PADDING, self.padding, fit.rows[positions])
+        return np.where(positions == PADDING, self.padding, fit.rows.astype(np.int32)[positions])
 
     def _update(self, batch: torch.Tensor) -> Callable[[], None]:
         """A function that takes one Adam step on whichever rows `batch` then holds."""

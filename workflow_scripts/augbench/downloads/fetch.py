@@ -15,9 +15,7 @@ from augbench import atomic, paths
 from augbench.downloads.catalog import CondaPackage, Source, catalog
 from augbench.errors import UserError, some
 from augbench.hashing import file_sha256
-from augbench.progress import Progress, say
-
-MEGABYTE = 1_000_000
+from augbench.progress import MEGABYTE, Progress, say
 
 
 def fetch(name: str) -> Path:

@@ -1,5 +1,6 @@
 """Finds a pretrained model by hub name or folder, as safetensors files with a fingerprint."""
 
+import io
 import json
 import shutil
 from collections.abc import Iterable
@@ -13,7 +14,7 @@ from filelock import FileLock
 from augbench import atomic, paths
 from augbench.errors import UserError
 from augbench.hashing import digest, files_digest
-from augbench.progress import say
+from augbench.progress import MEGABYTE, Progress, say
 
 # Weights, settings and vocabularies, at the top and in sentence-transformers' numbered modules.
 # Code and pickles are never among them.
@@ -92,10 +93,21 @@ def find_model(name: str) -> ModelFiles:
 
 def _download(name: str, folder: Path) -> None:
     from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
+    from tqdm import tqdm
+
+    class Bar(tqdm):
+        """Reports the hub's count of bytes as augbench's progress lines."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"file": io.StringIO(), "disable": False})
+            self.lines = Progress("downloading", unit="MB", per_unit=MEGABYTE)
+
+        def update(self, n: float | None = 1) -> None:
+            if self.unit == "B" and self.total:
+                self.lines.total = int(self.total)
+                self.lines.update(int(n or 0))
 
     say(f"downloading the model {name}")
-    disable_progress_bars()
     repository, _, revision = name.partition("@")
     with atomic.replacing(folder) as draft:
 
@@ -107,6 +119,7 @@ def _download(name: str, folder: Path) -> None:
                     local_dir=draft,
                     allow_patterns=patterns,
                     ignore_patterns=OTHER_RUNTIMES,
+                    tqdm_class=Bar,
                 )
             # The hub's client raises unrelated types for a bad name, a refusal and no network.
             except Exception as error:

@@ -94,13 +94,14 @@ def summarise(
     }
     truth = labels[np.concatenate(designs.test.parts)]
     classes = per_class(truth, np.concatenate(predictions), int(labels.max()) + 1)
+    low, high = designs.test.score_interval(quoted[metric])
     return Summary(
         metric=metric,
         results=judge(outcomes, designs.test, metric, useful_gain),
         choice=choice,
         score=quoted[metric].mean,
-        score_low=max(quoted[metric].low, 0),
-        score_high=min(quoted[metric].high, 1),
+        score_low=low,
+        score_high=high,
         accuracy=quoted["accuracy"].mean,
         macro_f1=quoted["macro_f1"].mean,
         classes=[
