@@ -22,7 +22,7 @@ def main(model: str = DEFAULT_ENCODER) -> None:
     }.items():
         vectors, seconds = timed(partial(ours.encode, sample), repeats=2)
         runs = [
-            timed(partial(peer.encode, sample, batch_size=size)) for size in (8, 16, 32, 64, 128)
+            timed(partial(peer.encode, sample, batch_size=size)) for size in (8, 32, 64)
         ]
         exact, peer_seconds = min(runs, key=lambda run: run[1])
         similar = cosines(vectors, exact)

@@ -62,6 +62,10 @@ def test_unedited_words_keep_apostrophes_hyphens_and_case():
     assert all(is_subsequence(copy.split(), text.split()) for copy in copies(text, "rd"))
 
 
+def test_a_detached_clitic_is_no_word():
+    assert Words.of("the world 's 'largest' 'dome'").words == ["the", "world", "largest", "dome"]
+
+
 def test_copies_differ_from_their_source_and_each_other():
     text = "my card was declined at the shop today"
     for method in ("aeda", "rd", "rs"):

@@ -28,6 +28,8 @@ _PROTECTED = regex.compile(
 _OPENING, _CLOSING = "\"'“‘„«‹(¿¡*", "\"'”’“»›).,;:!?…*"
 _PLAIN_WORD = regex.compile(
     rf"(?<=(?:^|\s)[{_OPENING}]{{0,4}})"
+    # Not the clitic of a tokenised text, as in "world 's".
+    r"(?!(?<=['’])(?:s|t|d|m|re|ve|ll)\b)"
     r"\p{L}[\p{L}\p{M}]*+(?:['’-]\p{L}[\p{L}\p{M}]*+)*+"
     rf"(?=[{_CLOSING}]*+(?:\s|$))"
 )
