@@ -21,9 +21,7 @@ def main(model: str = DEFAULT_ENCODER) -> None:
         "400 paragraphs": paragraphs(texts, 10),
     }.items():
         vectors, seconds = timed(partial(ours.encode, sample), repeats=2)
-        runs = [
-            timed(partial(peer.encode, sample, batch_size=size)) for size in (8, 32, 64)
-        ]
+        runs = [timed(partial(peer.encode, sample, batch_size=size)) for size in (8, 32, 64)]
         exact, peer_seconds = min(runs, key=lambda run: run[1])
         similar = cosines(vectors, exact)
         rates = (f"{len(sample) / spent:.0f}" for spent in (seconds, peer_seconds))

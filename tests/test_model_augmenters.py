@@ -80,6 +80,8 @@ class TestMaskFilling:
             "bert_imf", ["one two three"], 1, model=tiny_bert, faithful=True
         )[0].split()
         assert asked == [("", " two three"), (f"{first} ", " three"), (f"{first} {second} ", "")]
+        texts_of("bert_imf", ["one"], 1, model=tiny_bert)
+        assert asked[-1] == ("", ".")
 
     def test_texts_share_forward_passes_of_bounded_size(self, tiny_bert, monkeypatch):
         sizes, hidden = [], Backbone.hidden

@@ -40,7 +40,9 @@ class Draft:
         after = [
             words[i] + gaps[i + 1] for i in range(place + 1, min(place + 1 + CONTEXT, len(words)))
         ]
-        return Gap("".join(before) + gaps[place], gaps[place + 1] + "".join(after))
+        # Without a full stop to see, the model expects one in place of the last word.
+        stop = "" if self.text.faithful or gaps[-1].strip() else "."
+        return Gap("".join(before) + gaps[place], gaps[place + 1] + "".join(after) + stop)
 
 
 class BertImf(ModelAugmenter):
