@@ -49,6 +49,8 @@ class Summary(BaseModel):
     results: list[Result]
     #: The arm to export.
     choice: Arm
+    #: False if there were no validation rows to choose by.
+    validated: bool
     #: The test score of each split's own choice, with its 95% interval.
     score: float
     score_low: float
@@ -99,6 +101,7 @@ def summarise(
         metric=metric,
         results=judge(outcomes, designs.test, metric, useful_gain),
         choice=choice,
+        validated=any(map(len, designs.validation.parts)),
         score=quoted[metric].mean,
         score_low=low,
         score_high=high,

@@ -91,6 +91,8 @@ def _gain(result: Result, metric: str) -> str:
 
 def _action(summary: Summary, something_helps: bool) -> str:
     choice = summary.choice
+    if something_helps and not summary.validated:
+        return "The exported model is the plain one, as only validation rows may choose another."
     if choice == choice.baseline:
         reason = " No arm clearly beat it on validation rows." if something_helps else ""
         return f"Use the plain model.{reason}"
@@ -119,7 +121,7 @@ def notes(study: Study, findings: Findings) -> list[str]:
             f"The encoder knows only English, and the texts' language is {findings.language!r}. "
             f"Try `encoder: {MULTILINGUAL_ENCODER}`."
         )
-    if findings.settings.evaluation and not findings.settings.evaluation.validation:
+    if not findings.summary.validated:
         found.append(
             "With no validation rows to choose by, the first plain classifier is exported."
         )

@@ -28,9 +28,8 @@ def run(dataset: str, study: Study) -> dict:
 
     trainer = Trainer(classifier, ground, study.curriculum, study.seed, study.device)
     # Without validation rows no checkpoint was chosen, and the last one is meant.
-    validated = any(len(split.validation) for split in files.splits.each())
     for step in [arm.baseline] * arm.needs_real_scorer + [arm]:
-        fixed = summary.result(step).chosen if validated else None
+        fixed = summary.result(step).chosen if summary.validated else None
         [trained] = replace(trainer, fixed=fixed).train([step])
         trainer = replace(trainer, baselines=[trained.weights])
 
