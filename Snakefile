@@ -56,8 +56,10 @@ rule all:
         layout.REPORT,
         layout.VERDICT,
         layout.LEADERBOARD,
-        plan.of_datasets([layout.ROWS, layout.MODEL_CARD, *plan.augmented()]),
-        plan.of_datasets(plan.of_trainings(layout.PREDICTIONS)),
+        plan.files("read", layout.ROWS),
+        plan.files("augment", layout.AUGMENTED),
+        plan.files("train", layout.PREDICTIONS),
+        plan.files("export", layout.MODEL_CARD),
     message:
         "finish the study"
 

@@ -91,7 +91,142 @@ tweet_eval_offensive:
     - {texts: train_text.txt, labels: train_labels.txt}
   read: {path: train.jsonl, text: text, label: label, language: en}
 
-# The next five have never been downloaded with augbench, so they have no checksums yet.
+banking77:
+  about: Questions to a bank in 77 intents; 10,003 rows.
+  credit: Casanueva et al. 2020
+  licence: CC BY 4.0
+  files:
+    train.csv: b06e26ac675513959a63135f11b94ea7786ed02da65db93a5650d8838cbc664b
+  sources:
+    - url: https://raw.githubusercontent.com/PolyAI-LDN/task-specific-datasets/57ec275d80/banking_data/
+  read: {path: train.csv, text: text, label: category, language: en}
+
+cr:
+  about: Sentences from product reviews, positive (1) or negative (0); 3,771 rows.
+  credit: Hu and Liu 2004
+  licence: none stated
+  files:
+    custrev.all: a3839a79bd3285177a07158c6104b49038a7a06ab2abe897734cde5d22e5e325
+  sources: &harvardnlp
+    - url: https://raw.githubusercontent.com/harvardnlp/sent-conv-torch/d61ded09c9/data/
+  read:
+    path: custrev.all
+    pattern: &digit_then_text '(?P<label>\d) ?(?P<text>.*)'
+    text: text
+    label: label
+    language: en
+
+subj:
+  about: Sentences about films, subjective (0) or objective (1); 10,000 rows.
+  credit: Pang and Lee 2004
+  licence: none stated
+  files:
+    subj.all: f3ffbe2aa8e4f3ba3e63e46dce51613854edbca122fb3aa758b9bce047ded23c
+  sources: *harvardnlp
+  read: {path: subj.all, encoding: latin-1, pattern: *digit_then_text, text: text, label: label, language: en}
+
+sst1:
+  about: Sentences from film reviews, from very negative (0) to very positive (4); 8,544 to train on.
+  credit: Socher et al. 2013
+  licence: none stated
+  files:
+    stsa.fine.train: 9b52b5f686ed438d4d0274c385369251b3d579b578fddd340ba8a9bae2ca4bee
+    stsa.fine.dev: b2f76c62b960f9fda5c6d751edb125abab4f878eb94a8754239b7f4af647f4c3
+    stsa.fine.test: 0e2ebb450c231f7b3d67fc932066e7bb26ae7bad8c88488f45ed44ef02eb3c73
+  sources: *harvardnlp
+  read:
+    path: stsa.fine.train
+    test: stsa.fine.test
+    pattern: *digit_then_text
+    text: text
+    label: label
+    language: en
+
+enisear:
+  about: Reports of events in 7 emotions, with the emotion's word masked; 1,001 rows.
+  credit: Troiano, Padó and Klinger 2019
+  licence: none stated
+  files:
+    enISEAR_appraisal_majority.tsv: 7c7988bbbf1ecfab8f57daa0157c1dd975e5a2184aa64903bc8a84f67256d745
+  sources:
+    - url: https://raw.githubusercontent.com/bluzukk/appraisal-emotion-classification/999f1ffaf6/corpora/enISEAR-appraisal-V1/
+  read: {path: enISEAR_appraisal_majority.tsv, text: Sentence, label: Prior_Emotion, language: en}
+
+crowd:
+  about: Tweets in 13 emotions; 40,000 rows.
+  credit: CrowdFlower 2016
+  licence: none stated
+  files:
+    text_emotion.csv: 23916cbfa77bd009cc4a88687517149c57d5dce8c3a4b1ee57f42c97f06d70ca
+  sources:
+    - url: https://raw.githubusercontent.com/abishekarun/Text-Emotion-Classification/f53c07d753/
+  read: {path: text_emotion.csv, text: content, label: sentiment, language: en}
+
+pemo:
+  about: Sentences with idioms in 18 emotions; 2,524 rows.
+  credit: CrowdFlower 2016
+  licence: none stated
+  files:
+    primary-plutchik-wheel-DFE.csv: 19efb07c7ead7db527a15498ac7f797ae56df43b9c82043e471cc5bd552eb8f1
+  sources:
+    - url: https://raw.githubusercontent.com/akhtarnadeem915/Scribere-emotion_recognition_api/a8d3f3ec8a/
+  read: {path: primary-plutchik-wheel-DFE.csv, text: sentence, label: emotion, language: en}
+
+semeval2018_ec:
+  about: Tweets with any of 11 emotions; 6,838 rows.
+  credit: Mohammad, Bravo-Marquez, Salameh and Kiritchenko 2018
+  licence: the organisers' terms
+  files:
+    2018-E-c-En-train.txt: 9e470a60b4dad2f7f3ac1591b582e0ab48af19990d0af0354d2e89501526d57d
+  sources:
+    - url: https://raw.githubusercontent.com/mithunpaul08/twitter_psentiment_multi_label/76515852e7/
+  read:
+    path: 2018-E-c-En-train.txt
+    text: Tweet
+    label: [anger, anticipation, disgust, fear, joy, love, optimism, pessimism, sadness, surprise, trust]
+    language: en
+
+# The next two have no sources: their users supply them.
+
+mpst:
+  about: Film synopses with tags; yours to supply, from Kaggle's cryptexcode/mpst-movie-plot-synopses-with-tags.
+  credit: Kar et al. 2018
+  licence: see the data set's page
+  files: {mpst_full_data.csv: null}
+  sources: []
+  read: {path: mpst_full_data.csv, text: plot_synopsis, label: tags, label_separator: ",", language: en}
+
+robo:
+  about: Utterances to a robot in 5 classes; yours to supply, with the columns text and label.
+  credit: used by Haralabopoulos et al. 2021
+  licence: not public
+  files: {robo.csv: null}
+  sources: []
+  read: {path: robo.csv, language: en}
+
+# The next seven have never been downloaded with augbench, so they have no checksums yet.
+
+ag_news_train:
+  about: News in 4 topics; the 120,000 rows of the training split.
+  credit: Zhang, Zhao and LeCun 2015; A. Gulli's corpus
+  licence: non-commercial use
+  files: {train.csv: null}
+  sources:
+    - url: https://raw.githubusercontent.com/mhjabreel/CharCnn_Keras/555590db42/data/ag_news_csv/
+  read: {path: train.csv, header: false, text: [1, 2], label: 0, language: en}
+
+toxic:
+  about: Wikipedia comments with any of 6 kinds of abuse; 159,571 rows.
+  credit: Jigsaw 2018; Wulczyn et al. 2017
+  licence: CC0; the texts are Wikipedia's
+  files: {train.csv: null}
+  sources:
+    - url: https://huggingface.co/datasets/thesofakillers/jigsaw-toxic-comment-classification-challenge/resolve/main/
+  read:
+    path: train.csv
+    text: comment_text
+    label: [toxic, severe_toxic, obscene, threat, insult, identity_hate]
+    language: en
 
 imdb:
   about: Film reviews, positive (1) or negative (0); 25,000 rows.
@@ -164,6 +299,18 @@ word2vec_sample:
       folder: word2vec_sample/
     - conda: *nltk_data
       folder: lib/nltk_data/models/word2vec_sample/
+
+tagger:
+  about: NLTK's part-of-speech tagger for English, for antonyms.
+  credit: Matthew Honnibal; NLTK
+  licence: none stated
+  files:
+    averaged_perceptron_tagger.pickle: 25a5a19c7ced7b2bac3831da5bc0afcc2c34e5dd01cd4f361bb799949a696238
+  sources:
+    - url: https://raw.githubusercontent.com/nltk/nltk_data/gh-pages/packages/taggers/averaged_perceptron_tagger.zip
+      folder: averaged_perceptron_tagger/
+    - conda: *nltk_data
+      folder: lib/nltk_data/taggers/averaged_perceptron_tagger/
 
 wordnet:
   about: WordNet 3.0, for synonyms and lemmas.

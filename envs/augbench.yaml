@@ -24,6 +24,7 @@ dependencies:
       - python-calamine>=0.12
       - pyyaml
       - regex
+      - rjieba
       - safetensors
       - scikit-learn>=1.8
       - scipy

@@ -15,7 +15,7 @@ rule augment:
     priority: 1
     conda:
         "../envs/augbench.yaml"
-    threads: lambda wildcards: MODEL_THREADS if plan.augmenters[wildcards.augmenter].assets() else 1
+    threads: lambda wildcards: MODEL_THREADS if plan.augments_with_model(wildcards) else 1
     params:
         spec=plan.spec("augment"),
     message:

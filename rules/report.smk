@@ -2,7 +2,7 @@ rule aggregate:
     input:
         rows=layout.ROWS,
         splits=layout.SPLITS,
-        outcomes=plan.of_trainings(layout.OUTCOMES),
+        outcomes=plan.files_of_dataset("train", layout.OUTCOMES),
     output:
         summary=layout.SUMMARY,
         receipt=layout.RECEIPT["aggregate"],
@@ -23,7 +23,7 @@ rule export:
     input:
         summary=layout.SUMMARY,
         texts=layout.TEXTS,
-        copies=plan.augmented(),
+        copies=plan.files_of_dataset("augment", layout.AUGMENTED),
     output:
         card=update(layout.MODEL_CARD),
         receipt=layout.RECEIPT["export"],
@@ -41,7 +41,8 @@ rule export:
 
 rule report_study:
     input:
-        summaries=plan.of_datasets([layout.SUMMARY]),
+        summaries=plan.files("aggregate", layout.SUMMARY),
+        audits=plan.files("audit", layout.AUDIT),
         receipts=plan.receipts(),
     output:
         page=layout.REPORT,

@@ -4,7 +4,7 @@ rule train:
         texts=layout.TEXTS,
         splits=layout.SPLITS,
         copies=plan.copies,
-        vectors=plan.vectors,
+        earlier=plan.before_training,
         scorers=layout.SCORERS,
     output:
         predictions=layout.PREDICTIONS,
@@ -28,7 +28,7 @@ use rule train as train_baseline with:
     input:
         texts=layout.TEXTS,
         splits=layout.SPLITS,
-        vectors=plan.vectors,
+        earlier=plan.before_training,
     output:
         predictions=layout.of_baseline(layout.PREDICTIONS),
         outcomes=layout.of_baseline(layout.OUTCOMES),
@@ -38,3 +38,25 @@ use rule train as train_baseline with:
         layout.of_baseline(layout.LOG["train"]),
     message:
         "train {wildcards.classifier} on {wildcards.dataset}"
+
+
+rule audit:
+    """The same arms with augmentation before the split. Only the report reads the result."""
+    input:
+        texts=layout.TEXTS,
+        splits=layout.SPLITS,
+        copies=plan.copies,
+        earlier=plan.before_training,
+    output:
+        scores=layout.AUDIT,
+        receipt=layout.RECEIPT["audit"],
+    log:
+        layout.LOG["audit"],
+    conda:
+        "../envs/augbench.yaml"
+    params:
+        spec=plan.spec("audit"),
+    message:
+        "audit {wildcards.classifier} on {wildcards.dataset}, {wildcards.augmenter}"
+    shell:
+        STAGE

@@ -32,6 +32,7 @@ def wordnet(session_cache):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AUGBENCH_CACHE", LASTING_CACHE)
         fetch("wordnet")
+        fetch("tagger")
 
 
 @pytest.fixture(scope="session")

@@ -31,6 +31,17 @@ def tickets(count=90, seed=0):
     return pd.DataFrame(rows, columns=["text", "label"])
 
 
+def multi_label_tickets(count, seed=0):
+    """Rows with two words of each of their topics, of which they may have any number."""
+    rng, rows = random.Random(seed), []
+    for _ in range(count):
+        labels = sorted(topic for topic in TOPICS if rng.random() < 0.4)
+        words = [word for label in labels for word in rng.sample(TOPICS[label].split(), 2)]
+        words += rng.sample(FILLER.split(), 4)
+        rows.append((" ".join(rng.sample(words, len(words))), labels))
+    return pd.DataFrame(rows, columns=["text", "label"])
+
+
 def write_csv(path, rows, **options):
     with path.open("w", newline="", encoding=options.pop("encoding", "utf-8")) as file:
         csv.writer(file, **options).writerows(rows)

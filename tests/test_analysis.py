@@ -4,7 +4,7 @@ from scipy import stats
 from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
 
 from augbench.analysis.intervals import Design, Estimate, Scores
-from augbench.analysis.metrics import auto_metric, per_class, score
+from augbench.analysis.metrics import chosen_metric, per_class, score
 from augbench.analysis.verdicts import holm, verdict
 
 
@@ -36,8 +36,8 @@ def test_influence_gives_the_bootstraps_error(metric):
 
 
 def test_the_metric_follows_the_skew():
-    assert auto_metric(np.repeat([0, 1], [30, 10])) == "accuracy"
-    assert auto_metric(np.repeat([0, 1], [31, 10])) == "macro_f1"
+    assert chosen_metric("auto", np.repeat([0, 1], [30, 10])) == "accuracy"
+    assert chosen_metric("auto", np.repeat([0, 1], [31, 10])) == "macro_f1"
 
 
 def test_cross_validation_gets_nadeau_and_bengios_interval():

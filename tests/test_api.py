@@ -67,11 +67,16 @@ def test_models_of_every_released_format_predict_as_they_did(name):
     model = augbench.load(FORMATS / name)
     probabilities = model.predict_proba(expected["texts"])
     np.testing.assert_allclose(probabilities, expected["probabilities"], atol=0.02)
-    assert (
-        model.predict(expected["texts"]).tolist()
-        == model.classes_[probabilities.argmax(axis=1)].tolist()
-    )
+    likeliest = model.classes_[probabilities.argmax(axis=1)].tolist()
+    assert model.predict(expected["texts"]).tolist() == expected.get("predictions", likeliest)
     assert model.predict([]).shape == (0,)
+
+
+def test_a_first_format_model_expands_contractions_as_it_was_trained_to():
+    assert (
+        augbench.load(FORMATS / "model-1-tfidf").card.preprocessing[0].apply("he'd gone")
+        == "he would gone"
+    )
 
 
 def test_a_newer_or_damaged_model_is_refused(tmp_path):

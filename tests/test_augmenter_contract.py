@@ -26,7 +26,8 @@ def of_kind(kind):
 @pytest.fixture
 def make(wordnet, tiny_bert, tiny_gpt2, tiny_marian, tiny_vectors, scripted_translator):
     tiny = {
-        "w2v": {"vectors": tiny_vectors},
+        **{name: {"vectors": tiny_vectors} for name in ("w2v", "sr_one", "rsi")},
+        **{name: {"opposites": "x:y"} for name in ("antonym", "negation")},
         "bert_imf": {"model": tiny_bert},
         "tiny_imf": {"model": tiny_bert},
         "gpt2": {"model": tiny_gpt2, "precision": "float32", "temperature": 0.5, "least_tokens": 4},
@@ -57,7 +58,7 @@ class TestTextAugmenters:
         made = run(make(name))
         frame, source = made.frame, ROWS.set_index("row_id").loc[made.frame["source_id"]]
         pd.testing.assert_frame_equal(ROWS, before)
-        assert list(frame) == ["source_id", "copy", "text", "label", "changed"]
+        assert list(frame)[:5] == ["source_id", "copy", "text", "label", "changed"]
         assert frame["source_id"].tolist() == np.repeat(ROWS["row_id"], 3).tolist()
         assert frame["copy"].tolist() == [1, 2, 3] * 10
         assert frame["label"].tolist() == source["label"].tolist()
@@ -88,7 +89,7 @@ class TestTextAugmenters:
     def test_the_store_returns_the_same_and_computes_only_what_is_new(self, make, name):
         assert run(make(name), ROWS[:8], copies=1, seed=5, stored=True).computed == 8
         grown = run(make(name, id="renamed"), seed=5, stored=True)
-        assert grown.computed == 22
+        assert grown.computed == (22 if make(name).scope == "row" else 30)
         pd.testing.assert_frame_equal(grown.frame, run(make(name), seed=5).frame)
 
     def test_odd_texts_never_become_empty(self, make, name):

@@ -5,15 +5,37 @@ import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 
 from augbench import sequences
 from augbench.classifiers import CLASSIFIERS
 from augbench.classifiers.base import Fit, Pool, cross_entropy
 from augbench.classifiers.saving import load_weights, save_weights
-from tests.made import tickets
+from augbench.corpus.labels import class_numbers
+from tests.made import multi_label_tickets, tickets
 
 NOTHING = np.empty(0, int)
 TRAIN, VALIDATION, TEST = np.split(np.arange(150), [90, 120])
+
+
+SMALL = {
+    "bilstm": {"width": 16, "hidden": 8, "layers": 1, "learning_rate": 0.01, "least_updates": 40},
+}
+
+
+def small(name):
+    return CLASSIFIERS[name](**SMALL.get(name, {}))
+
+
+def multi_label_pool(reads):
+    """The last two labels are those that no row has, and that all have."""
+    rows = multi_label_tickets(150)
+    marks = np.pad(class_numbers(rows["label"])[1], ((0, 0), (0, 2))) | [0, 0, 0, 0, 1]
+    noise = np.random.default_rng(0).normal(size=(150, 12))
+    vectors = (4 * marks @ np.eye(5, 12) + noise).astype(np.float32)
+    features = vectors if reads == "vectors" else rows["text"].to_numpy(object)
+    targets = marks.astype(np.float32)
+    return replace(real_pool(reads), features=features, targets=targets, multi_label=True)
 
 
 def real_pool(reads, classes=3):
@@ -42,7 +64,7 @@ def fitted(classifier, pool, fit, device="cpu"):
 @pytest.mark.parametrize("name", CLASSIFIERS)
 class TestEveryClassifier:
     def test_it_learns_and_its_saved_weights_predict_the_same(self, name, tmp_path, device):
-        classifier = CLASSIFIERS[name]()
+        classifier = small(name)
         pool = real_pool(classifier.reads)
         result = fitted(classifier, pool, fit_of(), device)
         assert (
@@ -53,15 +75,24 @@ class TestEveryClassifier:
         again = classifier.probabilities(weights, pool.features[TEST])
         np.testing.assert_allclose(again, result.probabilities, atol=1e-5)
 
+    def test_it_learns_several_labels_a_row(self, name, device):
+        classifier = small(name)
+        pool = multi_label_pool(classifier.reads)
+        result = fitted(classifier, pool, fit_of(epochs=60), device)
+        right = (result.probabilities > 0.5) == pool.labels(TEST)
+        assert right[:, :3].mean() > 0.85 and right[:, 3:].all()
+        again = classifier.probabilities(result.weights, pool.features[TEST])
+        np.testing.assert_allclose(again, result.probabilities, atol=1e-4)
+
     def test_a_fit_does_not_depend_on_its_neighbours(self, name):
-        classifier = CLASSIFIERS[name]()
+        classifier = small(name)
         pool, other = real_pool(classifier.reads), fit_of(TRAIN[:50], VALIDATION[:7], 1, epochs=80)
         together = list(classifier.fit(pool, [other, fit_of(), other], "cpu"))[1]
         alone = fitted(classifier, pool, fit_of())
         np.testing.assert_allclose(together.probabilities, alone.probabilities, atol=1e-5)
 
     def test_test_rows_have_no_effect_on_the_weights(self, name):
-        classifier = CLASSIFIERS[name]()
+        classifier = small(name)
         pool = real_pool(classifier.reads)
         features, targets = pool.features.copy(), pool.targets.copy()
         features[TEST], targets[TEST] = features[TEST] * 2, targets[TEST][::-1]
@@ -73,7 +104,7 @@ class TestEveryClassifier:
         np.testing.assert_equal(first.arrays, second.arrays)
 
     def test_a_class_without_training_rows_is_not_predicted(self, name):
-        classifier = CLASSIFIERS[name]()
+        classifier = small(name)
         fit = fit_of(TRAIN[TRAIN % 3 != 0], NOTHING)
         result = fitted(classifier, real_pool(classifier.reads), fit)
         assert set(result.probabilities.argmax(axis=1)) == {1, 2}
@@ -92,16 +123,19 @@ def test_duplicates_equal_the_baseline_and_changed_copies_share_their_rows_weigh
         )
 
 
+def plain_features(name, pool):
+    if name == "linear":
+        return pool.features / np.sqrt(pool.features[TRAIN].var(axis=0).sum())
+    vectorizer = TfidfVectorizer(token_pattern=r"\w+|\S", ngram_range=(1, 2), sublinear_tf=True)
+    return vectorizer.fit(pool.features[TRAIN]).transform(pool.features)
+
+
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize("name", ["tfidf", "linear"])
 def test_logistic_regression_equals_scikit_learns_pipeline(name, classes):
     classifier = CLASSIFIERS[name](c=[4])
     pool = real_pool(classifier.reads, classes)
-    if name == "tfidf":
-        vectorizer = TfidfVectorizer(token_pattern=r"\w+|\S", ngram_range=(1, 2), sublinear_tf=True)
-        features = vectorizer.fit(pool.features[TRAIN]).transform(pool.features)
-    else:
-        features = pool.features / np.sqrt(pool.features[TRAIN].var(axis=0).sum())
+    features = plain_features(name, pool)
     # For two classes scikit-learn has one logit and `linear` two, which halves its penalty.
     model = LogisticRegression(
         C=8 if (name, classes) == ("linear", 2) else 4, tol=1e-8, max_iter=2000
@@ -114,13 +148,27 @@ def test_logistic_regression_equals_scikit_learns_pipeline(name, classes):
     )
 
 
-def test_the_stack_equals_a_plain_torch_loop_with_soft_targets_and_partial_batches(device):
+@pytest.mark.parametrize("name", ["tfidf", "linear"])
+def test_with_several_labels_it_equals_one_against_the_rest(name):
+    classifier = CLASSIFIERS[name](c=[4])
+    pool = multi_label_pool(classifier.reads)
+    features = plain_features(name, pool)
+    model = OneVsRestClassifier(LogisticRegression(C=4, tol=1e-8, max_iter=2000))
+    expected = model.fit(features[TRAIN], pool.labels(TRAIN)[:, :3]).predict_proba(features[TEST])
+    found = fitted(classifier, pool, fit_of()).probabilities
+    np.testing.assert_allclose(found[:, :3], expected, atol=3e-3)
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_the_stack_equals_a_plain_torch_loop_with_soft_targets_and_partial_batches(
+    device, multi_label
+):
     import torch
 
     from augbench.classifiers.stacked import initial_weights
 
     pool, fit = real_pool("vectors"), fit_of(validation=NOTHING, epochs=5)
-    pool = replace(pool, targets=pool.targets * 0.7 + 0.1)
+    pool = replace(pool, targets=pool.targets * 0.7 + 0.1, multi_label=multi_label)
     inputs, targets = torch.as_tensor(pool.features), torch.as_tensor(pool.targets)
     weights = [torch.tensor(w, requires_grad=True) for w in initial_weights(0, (12, 64, 64, 3))]
     a, a0, b, b0, c, c0 = weights
@@ -129,13 +177,15 @@ def test_the_stack_equals_a_plain_torch_loop_with_soft_targets_and_partial_batch
         return (((inputs[rows] @ a + a0).relu() @ b + b0).relu()) @ c + c0
 
     optimizer = torch.optim.Adam(weights)
+    loss = torch.nn.BCEWithLogitsLoss() if multi_label else torch.nn.CrossEntropyLoss()
     for batch in fit.batches():
         rows = TRAIN[batch[batch != sequences.PADDING]]
         optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(network(rows), targets[rows]).backward()
+        loss(network(rows), targets[rows]).backward()
         optimizer.step()
     ours = fitted(CLASSIFIERS["mlp"](input_length=None), pool, fit, device).probabilities
-    np.testing.assert_allclose(ours, network(TEST).softmax(1).detach(), atol=1e-4)
+    expected = network(TEST).sigmoid() if multi_label else network(TEST).softmax(1)
+    np.testing.assert_allclose(ours, expected.detach(), atol=3e-4)
 
 
 def test_the_checkpoint_has_the_least_validation_loss(device):

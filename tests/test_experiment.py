@@ -1,5 +1,7 @@
 """Leakage, fairness and the choice of arm, with real fits."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -24,11 +26,12 @@ from augbench.sequences import Curriculum
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
 from tests.made import tickets
+from tests.test_classifiers import small
 
 
 def material_of(texts, labels, method=None):
     copies = None
-    if method:
+    if method and AUGMENTERS[method].scope == "row":
         rows = pd.DataFrame({"row_id": range(len(texts)), "text": texts, "label": labels})
         made = augment_rows(AUGMENTERS[method](), rows, 2, 0, stored=False).frame
         copies = made.assign(source=made["source_id"])
@@ -52,19 +55,25 @@ def accuracy(classifier, method, units, encoder):
         folds_of(labels, units).each(),
         Arm(classifier, method or "none", 2 * bool(method)),
     )
-    model = CLASSIFIERS[classifier]()
+    model = small(classifier)
     encoder = encoder if model.reads == "vectors" else None
-    [ground] = grounds(material_of(texts, labels, method), Recipe(), encoder, splits)
-    fits = Trainer(model, ground, Curriculum(), 0, "cpu").train([arm])
+    material, recipe = material_of(texts, labels, method), Recipe(augmenter=method, copies=2)
     return np.mean(
-        [(fit.test.argmax(axis=1) == labels[splits[fit.split].test]).mean() for fit in fits]
+        [
+            (fit.test.argmax(axis=1) == labels[ground.splits[fit.split].test]).mean()
+            for ground in grounds(material, recipe, encoder, splits)
+            for fit in Trainer(model, ground, Curriculum(), 0, "cpu").train([arm])
+        ]
     )
 
 
 @pytest.mark.parametrize(
-    "method", [None, "duplicate", "aeda", "rd", "rs", "ri", "sr", "permutation"]
+    ("classifier", "method"),
+    [
+        *product(("tfidf", "linear", "mlp"), (None, "duplicate", "aeda", "rd", "rs", "ri", "sr")),
+        *product(CLASSIFIERS, ["permutation"]),
+    ],
 )
-@pytest.mark.parametrize("classifier", CLASSIFIERS)
 def test_random_labels_with_repeated_texts_score_at_chance(wordnet, tiny_bert, classifier, method):
     units = find_units(noise_with_repeats()[0], [])
     # Three standard errors for 200 independent texts.

@@ -10,14 +10,13 @@ from scipy import stats
 
 from augbench import launch, sequences
 from augbench.analysis.verdicts import signed_confidence
-from augbench.augmenters import AUGMENTERS
 from augbench.classifiers.base import cross_entropy
 from augbench.classifiers.mlp import Mlp
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
 from augbench.experiment.fits import Trainer
 from augbench.experiment.pools import Ground, grounds
-from augbench.report.kesgin2024 import published
+from augbench.report.published import published
 from augbench.study.arms import Arm, arms_of
 from augbench.study.loading import load_study, read_settings
 from augbench.study.plan import Plan
@@ -118,9 +117,12 @@ def test_the_papers_test():
 def test_the_presets_hold_the_whole_grid_in_few_jobs(name, datasets):
     file = launch.presets()[name]
     study = load_study(read_settings(file), file)
-    assert {a.id for a in study.augmenters} == set(AUGMENTERS) - {"duplicate", "permutation"}
-    assert {row["augmenter"] for row in published("times")} == {a.id for a in study.augmenters}
-    assert set(study.datasets) - {"trec"} <= {row["dataset"] for row in published("heatmap")}
+    assert {row["augmenter"] for row in published("kesgin2024", "times")} == {
+        a.id for a in study.augmenters
+    }
+    assert set(study.datasets) - {"trec"} <= {
+        row["dataset"] for row in published("kesgin2024", "heatmap")
+    }
     assert len(study.datasets) == datasets and len(arms_of(study, "mlp", "gpt2")) == 2 * 3 * 9
     assert len(Plan(study).receipts()) < 50 * datasets
 

@@ -1,4 +1,5 @@
 import math
+import re
 from collections import Counter
 
 import numpy as np
@@ -28,6 +29,32 @@ from tests.made import tickets
 )
 def test_row_steps(wordnet, step, text, expected):
     assert step.apply(text) == expected
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        "he had already left",
+        "he would rather leave",
+        "you had better go",
+        "I would need it",
+        "they would have gone",
+        "where did you go",
+        "it has never been easy",
+        "it is broken",
+        "she has taken the bus",
+        "it is called a lever",
+        "my phone has been lost",
+    ],
+)
+def test_ambiguous_contractions_are_resolved_from_the_next_words(expected):
+    text = re.sub(" (is|has)", "'s", re.sub(" (had|would|did)", "'d", expected))
+    assert steps.Contractions().apply(text.replace("'d have", "'d've")) == expected
+
+
+def test_aint_agrees_with_its_subject():
+    text = "I ain't here, we ain't seen it, it ain't so"
+    assert steps.Contractions().apply(text) == "I am not here, we have not seen it, it is not so"
 
 
 def test_min_length_marks_rows_but_drops_none():

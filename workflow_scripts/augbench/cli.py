@@ -22,11 +22,18 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
+# Apart from 1 for bad input and 2 for bad options.
+LEAKS_FOUND = 3
+
 Text = Annotated[
     list[str] | None,
     Option(metavar="COL", help="Text column: name or 0-based number. Repeat to join."),
 ]
-Label = Annotated[str | None, Option(metavar="COL", help="Label column.")]
+Label = Annotated[
+    list[str] | None,
+    Option(metavar="COL", help="Label column. Repeat for a column of 0 and 1 per label."),
+]
+LabelSeparator = Annotated[str | None, Option(help="What stands between a row's labels.")]
 Header = Annotated[
     bool | None, Option("--header/--no-header", help="Whether the file has a header.")
 ]
@@ -52,21 +59,26 @@ def _top(version: Annotated[bool, Option("--version", callback=_show_version)] =
 
 
 def _given(**options: Any) -> dict[str, Any]:
-    given = {key: value for key, value in options.items() if value is not None}
-    if len(given.get("text", ())) == 1:
-        given["text"] = given["text"][0]
-    return given
+    given = {k: list(v) if isinstance(v, tuple) else v for k, v in options.items()}
+    given = {key: value for key, value in given.items() if value not in (None, [])}
+    return given | {key: given[key][0] for key in ("text", "label") if len(given.get(key, ())) == 1}
 
 
-def _reading(**options: Any) -> "Reading":
+def _options_of(settings: type["Reading"], context: typer.Context) -> dict[str, Any]:
+    """The command's options that are also keys of these settings."""
+    return _given(**{k: v for k, v in context.params.items() if k in settings.model_fields})
+
+
+def _reading(context: typer.Context) -> "Reading":
     from augbench.corpus.settings import Reading
     from augbench.settings import checked
 
-    return checked(Reading, "", **_given(**options))
+    return checked(Reading, "", **_options_of(Reading, context))
 
 
 @app.command()
 def run(
+    context: typer.Context,
     source: Annotated[Path, Argument(help="A labelled file, a study (.yaml) or a preset's name.")],
     snakemake_args: Annotated[
         list[str] | None, Argument(help="After --, passed to Snakemake.")
@@ -74,6 +86,7 @@ def run(
     out: Annotated[Path | None, Option(metavar="DIR", help="Results go to DIR/results.")] = None,
     text: Text = None,
     label: Label = None,
+    label_separator: LabelSeparator = None,
     group: Annotated[
         str | None, Option(metavar="COL", help="Rows that share it stay together.")
     ] = None,
@@ -92,13 +105,10 @@ def run(
 ) -> None:
     """Study a labelled file: verdict, report, augmented rows and a model."""
     from augbench import launch
+    from augbench.corpus.settings import Origin
     from augbench.engines import hardware
 
-    dataset = _given(
-        text=text, label=label, group=group, test=test and str(test.resolve()), sample=sample,
-        language=language, header=header, separator=separator, encoding=encoding, sheet=sheet,
-        pattern=pattern,
-    )  # fmt: skip
+    dataset = _options_of(Origin, context) | _given(test=test and str(test.resolve()))
     if encoder and Path(encoder).exists():
         encoder = str(Path(encoder).resolve())
     evaluation = None if folds is None else {"folds": folds}
@@ -115,6 +125,7 @@ def run(
 
 @app.command()
 def augment(
+    context: typer.Context,
     source: Annotated[Path, Argument(help="A file of texts, with or without labels.")],
     out: Output,
     method: Annotated[str, Option(help="See `augbench list`.")] = "aeda",
@@ -128,6 +139,7 @@ def augment(
     seed: int = 0,
     text: Text = None,
     label: Label = None,
+    label_separator: LabelSeparator = None,
     language: Language = None,
     header: Header = None,
     separator: Separator = None,
@@ -136,18 +148,16 @@ def augment(
     pattern: Pattern = None,
 ) -> None:
     """Write artificial rows for a file, without a study."""
-    from augbench.api import augment_file
+    from augbench.commands import augment_file
 
-    how = _reading(
-        text=text, label=label, header=header, separator=separator, encoding=encoding, sheet=sheet,
-        pattern=pattern,
-    )  # fmt: skip
+    how = _reading(context)
     settings = dict(pair.partition("=")[::2] for pair in setting or []) | _given(protect=protect)
     print(*augment_file(source, out, how, method, copies, seed, language, settings), sep="\n")
 
 
 @app.command()
 def predict(
+    context: typer.Context,
     model: Annotated[Path, Argument(help="An exported model's folder.")],
     source: Annotated[Path, Argument(help="A file of texts.")],
     out: Output,
@@ -159,17 +169,31 @@ def predict(
     pattern: Pattern = None,
 ) -> None:
     """Add the columns `prediction` and `probability` to a file."""
-    from augbench.api import predict_file
+    from augbench.commands import predict_file
 
-    how = _reading(
-        text=text,
-        header=header,
-        separator=separator,
-        encoding=encoding,
-        sheet=sheet,
-        pattern=pattern,
-    )
+    how = _reading(context)
     print(*predict_file(model, source, out, how), sep="\n")
+
+
+@app.command()
+def leaks(
+    context: typer.Context,
+    train: Annotated[Path, Argument(help="The training texts, artificial ones included.")],
+    test: Annotated[Path, Argument(help="The test texts.")],
+    out: Annotated[Path | None, Option(help="Write the pairs here, and print only a few.")] = None,
+    text: Text = None,
+    header: Header = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    pattern: Pattern = None,
+) -> None:
+    """List test rows that have a twin in training. Fails if there are any."""
+    from augbench.commands import leaks_between
+
+    count, lines = leaks_between(train, test, out, _reading(context))
+    print(*lines, sep="\n")
+    raise typer.Exit(LEAKS_FOUND if count else 0)
 
 
 @app.command("list")

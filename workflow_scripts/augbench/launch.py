@@ -93,8 +93,11 @@ def _default_profile() -> list[str]:
 def run_study(file: Path, out: Path | None, cores: int, extra: Sequence[str]) -> int:
     """Returns the exit status. With `extra` arguments, Snakemake's own output is shown."""
     overrides = {"output": str((out / RESULTS).resolve())} if out else {}
-    output = load_study(read_settings(file) | overrides, file).output
+    study = load_study(read_settings(file) | overrides, file)
+    output = study.output
     check_owner(output, file)
+    for reason in study.missing:
+        say(reason)
     paths.pin_folders()
     command = [
         *(sys.executable, "-P", "-m", "snakemake", "--snakefile", paths.WORKFLOW / "Snakefile"),

@@ -1,4 +1,4 @@
-"""English word knowledge: stop words, lemmas and synonyms."""
+"""English word knowledge: stop words, lemmas, synonyms, antonyms and parts of speech."""
 
 import re
 import warnings
@@ -86,6 +86,54 @@ def close_synonyms(word: str) -> tuple[str, ...]:
         if re.fullmatch("[a-z][a-z_-]+", other.name())
     }
     return tuple(sorted(names - {word}))
+
+
+@cache
+def any_antonym(word: str, part: str) -> str | None:
+    """The first antonym of the word's lemma in WordNet's order of senses, uninflected."""
+    senses = wordnet().lemmas(wordnet().morphy(word.lower(), part) or word.lower(), part)
+    found = (other.name() for sense in senses for other in sense.antonyms())
+    return next((name.replace("_", " ").replace("-", " ").lower() for name in found), None)
+
+
+@cache
+def close_antonym(word: str, part: str) -> str | None:
+    """The antonym of a common sense of the lower-case, uninflected `word`."""
+    senses = [sense for sense in wordnet().lemmas(word, part) if sense.name() == word]
+    uses = [_sense_counts().get(sense.key(), 0) for sense in senses]
+    common = (s for s, count in zip(senses, uses, strict=True) if count >= COMMON_SENSE * max(uses))
+    return next((o.name().replace("_", " ") for sense in common for o in sense.antonyms()), None)
+
+
+@cache
+def _irregular_plurals() -> frozenset[tuple[str, str]]:
+    lines = map(str.split, (fetch("wordnet") / "noun.exc").read_text("utf-8").splitlines())
+    return frozenset((plural, one) for plural, *singulars in lines for one in singulars)
+
+
+def differ_in_number(first: str, second: str) -> bool:
+    """Whether either lower-case word is the other's plural."""
+    return any(
+        plural in (f"{one}s", f"{one}es", re.sub("y$", "ies", one), re.sub("man$", "men", one))
+        or (plural, one) in _irregular_plurals()
+        for one, plural in ((first, second), (second, first))
+    )
+
+
+@cache
+def _tagger() -> Any:
+    from nltk.picklesec import allowlisted_pickle_load
+    from nltk.tag import PerceptronTagger
+
+    # The catalogue pins this file's checksum, and it may hold nothing but plain containers.
+    with (fetch("tagger") / "averaged_perceptron_tagger.pickle").open("rb") as file:
+        weights = allowlisted_pickle_load(file, allowed_globals=[("__builtin__", "set")])
+    return PerceptronTagger.decode_json_obj(weights)
+
+
+def tags(words: list[str]) -> list[str]:
+    """Each word's part of speech, as a Penn Treebank tag."""
+    return [tag for _, tag in _tagger().tag(words)]
 
 
 def cased_like(model: str, word: str) -> str:

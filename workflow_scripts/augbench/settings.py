@@ -1,13 +1,14 @@
 """The base of every typed setting, and of methods that a study chooses by name."""
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import regex
 from pydantic import (
     AfterValidator,
     BaseModel,
     ConfigDict,
+    Field,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -28,6 +29,13 @@ class Settings(BaseModel):
         return given
 
 
+class Asset(NamedTuple):
+    """Something pretrained, by name or path, or a text file to train word vectors on."""
+
+    name: str
+    kind: Literal["model", "vectors", "corpus"] = "model"
+
+
 class Method(Settings):
     """An augmenter, classifier or preprocessing step, with its settings.
 
@@ -45,6 +53,10 @@ class Method(Settings):
     @classmethod
     def summary(cls) -> str:
         return (cls.__doc__ or "").strip().partition("\n")[0]
+
+    def assets(self) -> list[Asset]:
+        """What must be downloaded first."""
+        return []
 
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
@@ -97,6 +109,23 @@ def checked(model: type[AnySettings], where: str, **given: Any) -> AnySettings:
 
 Pattern = Annotated[str, AfterValidator(_compiles)]
 Name = Annotated[str, AfterValidator(_fits_a_path)]
+LanguageCode = Annotated[str, Field(pattern="^[a-z]{2,3}$")]
+#: YAML reads the class 1 as a number.
+ClassName = Annotated[str, Field(coerce_numbers_to_str=True)]
+
+
+class Contender(Method):
+    """An augmenter or classifier. A study may list one several times, with other settings."""
+
+    #: What paths and tables show. By default the name.
+    id: Name = "unnamed"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _id_is_the_name(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            return {"id": cls.model_fields["name"].default, **given}
+        return given
 
 
 def explained(error: ValidationError, where: str) -> UserError:

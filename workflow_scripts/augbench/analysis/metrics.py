@@ -1,12 +1,15 @@
-"""Accuracy and macro F1, each with how much every row contributes to its sampling error."""
+"""The metrics, each with how much every row contributes to its sampling error."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-Metric = Literal["accuracy", "macro_f1"]
-METRICS: tuple[Metric, ...] = ("accuracy", "macro_f1")
+from augbench.corpus.labels import class_sizes
+
+Metric = Literal["accuracy", "macro_f1", "micro_f1", "label_accuracy"]
 SKEW = 3
+THRESHOLDS = np.arange(10, 71, 5) / 100
 
 
 class Score(NamedTuple):
@@ -15,27 +18,71 @@ class Score(NamedTuple):
     influence: np.ndarray
 
 
-def auto_metric(labels: np.ndarray) -> Metric:
-    sizes = np.bincount(labels)
+def metrics_for(labels: np.ndarray) -> tuple[Metric, ...]:
+    if labels.ndim == 2:
+        return ("micro_f1", "macro_f1", "label_accuracy", "accuracy")
+    return ("accuracy", "macro_f1")
+
+
+def chosen_metric(wanted: Metric | Literal["auto"], labels: np.ndarray) -> Metric:
+    """With one label a row, micro F1 and per-label accuracy say no more than accuracy."""
+    if wanted != "auto":
+        return wanted if wanted in metrics_for(labels) else "accuracy"
+    if labels.ndim == 2:
+        return "micro_f1"
+    sizes = class_sizes(labels)
     return "macro_f1" if sizes.max() > SKEW * sizes.min() else "accuracy"
 
 
 def score(metric: Metric, truth: np.ndarray, predicted: np.ndarray) -> Score:
+    """As in scikit-learn, a multi-label row is accurate only if all its labels are right."""
     right = truth == predicted
+    if metric == "label_accuracy":
+        return _mean(right.mean(axis=1))
     if metric == "accuracy":
-        return Score(float(right.mean()), (right - right.mean()) / len(right))
-    classes = int(max(truth.max(), predicted.max())) + 1
-    mentions = np.bincount(truth, minlength=classes) + np.bincount(predicted, minlength=classes)
-    # As in scikit-learn, a class that is neither true nor predicted of any row is left out.
-    present, mentions = np.count_nonzero(mentions), np.maximum(mentions, 1)
-    f1 = 2 * np.bincount(truth[right], minlength=classes) / mentions
-    influence = (2 * right - f1[truth]) / mentions[truth] - f1[predicted] / mentions[predicted]
+        return _mean(right.reshape(len(right), -1).all(axis=1))
+    if truth.ndim == 2:
+        hits, mentions = truth & predicted, truth.astype(np.int8) + predicted
+        if metric == "micro_f1":
+            hits, mentions = hits.sum(axis=1, keepdims=True), mentions.sum(axis=1, keepdims=True)
+        f1, totals, present = _f1(hits.sum(axis=0), mentions.sum(axis=0))
+        influence = hits @ (2 / totals) - mentions @ (f1 / totals)
+    else:
+        classes = int(max(truth.max(), predicted.max())) + 1
+        f1, totals, present = _f1(
+            class_sizes(truth[right], classes),
+            class_sizes(truth, classes) + class_sizes(predicted, classes),
+        )
+        influence = (2 * right - f1[truth]) / totals[truth] - f1[predicted] / totals[predicted]
     return Score(float(f1.sum() / present), influence / present)
 
 
+def score_of_nothing(truths: Sequence[np.ndarray]) -> float | None:
+    """The mean per-label accuracy of predicting no label. None with one label a row."""
+    if truths[0].ndim == 1:
+        return None
+    return float(np.mean([1 - truth.mean() for truth in truths]))
+
+
+def _mean(values: np.ndarray) -> Score:
+    return Score(float(values.mean()), (values - values.mean()) / len(values))
+
+
+def _f1(hits: np.ndarray, mentions: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """Each class's F1 and divisor, and how many classes are true or predicted of any row."""
+    totals = np.maximum(mentions, 1)
+    return 2 * hits / totals, totals, max(int(np.count_nonzero(mentions)), 1)
+
+
+def best_threshold(truth: np.ndarray, probabilities: np.ndarray) -> float:
+    """The one threshold for all labels with the best micro F1; of equals, the nearest to 0.5."""
+    nearest_first = THRESHOLDS[np.argsort(abs(THRESHOLDS - 0.5), kind="stable")].tolist()
+    return max(nearest_first, key=lambda t: score("micro_f1", truth, probabilities >= t).value)
+
+
 def per_class(truth: np.ndarray, predicted: np.ndarray, classes: int) -> dict[str, np.ndarray]:
-    hits = np.bincount(truth[truth == predicted], minlength=classes)
-    actual, claimed = (np.bincount(part, minlength=classes) for part in (truth, predicted))
+    both = truth & predicted if truth.ndim == 2 else truth[truth == predicted]
+    hits, actual, claimed = (class_sizes(part, classes) for part in (both, truth, predicted))
     return {
         "precision": hits / np.maximum(claimed, 1),
         "recall": hits / np.maximum(actual, 1),

@@ -11,7 +11,9 @@ from augbench.augmenters.duplicate import Duplicate
 from augbench.augmenters.eda import RandomDeletion, RandomInsertion, RandomSwap, SynonymReplacement
 from augbench.augmenters.gpt2 import Gpt2
 from augbench.augmenters.mask_filling import BertImf, TinyImf
+from augbench.augmenters.one_word import DeleteOne, InsertOne, ReplaceOne
 from augbench.augmenters.permutation import Permutation
+from augbench.augmenters.reversal import Antonym, Negation
 from augbench.augmenters.vector_space import Dropout, Mixup, Noise
 from augbench.augmenters.w2v import W2v
 from augbench.settings import by_name, chosen_from
@@ -24,6 +26,11 @@ AUGMENTERS: dict[str, type[Augmenter]] = by_name(
     RandomInsertion,
     SynonymReplacement,
     Permutation,
+    DeleteOne,
+    ReplaceOne,
+    InsertOne,
+    Antonym,
+    Negation,
     W2v,
     BertImf,
     TinyImf,

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, PositiveInt, model_validator
 
-from augbench.augmenters.base import Asset, Outcome, Rejected, Request
-from augbench.augmenters.model_based import ModelAugmenter, checked, has_letters, sentences, spliced
+from augbench.augmenters.base import Outcome, Rejected, Request
+from augbench.augmenters.model_based import ModelAugmenter, checked, spliced
 from augbench.engines.hardware import Device
 from augbench.engines.settings import ModelName
+from augbench.segmenting import sentences
+from augbench.settings import Asset
 
 if TYPE_CHECKING:
     from augbench.engines.translator import Hypothesis, Translator
@@ -67,7 +69,7 @@ class BackTranslation(ModelAugmenter):
         at_once = TEXTS_AT_ONCE[engines[0].device]
         for start in range(0, len(families), at_once):
             rows = [row for own in families[start : start + at_once] for row in own]
-            spans = {text: _worded(text) for text in {requests[row].text: None for row in rows}}
+            spans = {text: sentences(text) for text in {requests[row].text: None for row in rows}}
             pieces = {text[a:b]: None for text, own in spans.items() for a, b in own}
             options = self._round_trips(list(pieces), *engines)
             yield (
@@ -130,10 +132,6 @@ class BackTranslation(ModelAugmenter):
         return (
             copy if self.words(request.text).survive_in(copy) else Rejected("lost protected text")
         )
-
-
-def _worded(text: str) -> list[tuple[int, int]]:
-    return [(start, end) for start, end in sentences(text) if has_letters(text[start:end])]
 
 
 def _whole(source: str, found: "Hypothesis") -> Outcome:

@@ -4,42 +4,21 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
-from pydantic import model_validator
 
 from augbench.engines.hardware import Device
 from augbench.hashing import seed_from
-from augbench.settings import Method, Name
+from augbench.settings import Contender
 
 if TYPE_CHECKING:
     from augbench.engines.encoder import Encoder
 
 
-class Asset(NamedTuple):
-    """Something pretrained, by name or path."""
-
-    name: str
-    kind: Literal["model", "vectors"] = "model"
-
-
-class Augmenter(Method):
-    #: What paths and tables show. By default the name.
-    id: Name = "unnamed"
-
-    #: `row` reads one row, and its output is stored. `fold` reads a fit's training rows.
+class Augmenter(Contender):
+    #: `row` reads one row, and its output is stored. `fold` runs inside each fit, on its
+    #: training rows as all preprocessing leaves them.
     scope: ClassVar[Literal["row", "fold"]] = "row"
     makes: ClassVar[Literal["text", "vectors"]]
     citation: ClassVar[str] = ""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _id_is_the_name(cls, given: Any) -> Any:
-        if isinstance(given, dict):
-            return {"id": cls.model_fields["name"].default, **given}
-        return given
-
-    def assets(self) -> list[Asset]:
-        """What must be downloaded first."""
-        return []
 
     def identity(self, device: Device) -> dict[str, Any]:
         """All that decides the output, apart from the row, the seed and the copy number."""
@@ -69,6 +48,7 @@ Outcome = str | Rejected
 
 class TextAugmenter(Augmenter):
     makes = "text"
+    flips_labels: ClassVar[bool] = False
 
     def generate(
         self, requests: Sequence[Request], device: Device
@@ -78,6 +58,33 @@ class TextAugmenter(Augmenter):
         An outcome may depend only on its request and the settings. Copies of one text come
         together, in order. Yield often: a killed job loses what has not been yielded.
         """
+        raise NotImplementedError
+
+
+class Labelled(NamedTuple):
+    """Rows to make `copies` copies of."""
+
+    texts: list[str]
+    #: A label or a list of labels per row, or None where there are none.
+    labels: list[Any]
+    #: Each row's own seed.
+    seeds: list[int]
+    copies: int
+
+
+class Made(NamedTuple):
+    outcome: Outcome
+    #: None keeps the row's own.
+    label: Any = None
+
+
+class SetAugmenter(TextAugmenter):
+    """Needs all the training rows at once, or their labels."""
+
+    scope = "fold"
+
+    def together(self, rows: Labelled, device: Device) -> Sequence[Made]:
+        """Each row's copies in turn. It stands in for `generate`."""
         raise NotImplementedError
 
 

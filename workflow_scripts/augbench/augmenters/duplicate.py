@@ -3,11 +3,13 @@ from collections.abc import Iterator, Sequence
 from augbench.augmenters.base import Request, TextAugmenter
 from augbench.engines.hardware import Device
 
+DUPLICATE = "duplicate"
+
 
 class Duplicate(TextAugmenter):
     """Repeats each row unchanged: the control that every study gets."""
 
-    name: str = "duplicate"
+    name: str = DUPLICATE
 
     def generate(
         self, requests: Sequence[Request], device: Device

@@ -50,7 +50,7 @@ class RandomSwap(EdaEdit):
         return text.joined(words)
 
 
-class SynonymEdit(EdaEdit):
+class SynonymEdit(WordEdit):
     needs_english = True
     resources: ClassVar[tuple[str, ...]] = ("wordnet",)
 
@@ -68,7 +68,7 @@ class SynonymEdit(EdaEdit):
         return [other for other in self.lookup(word) if not any(map(is_negator, other.split()))]
 
 
-class SynonymReplacement(SynonymEdit):
+class SynonymReplacement(EdaEdit, SynonymEdit):
     """Replaces words with WordNet synonyms."""
 
     name: str = "sr"
@@ -95,7 +95,7 @@ class SynonymReplacement(SynonymEdit):
         return text.replaced(new)
 
 
-class RandomInsertion(SynonymEdit):
+class RandomInsertion(EdaEdit, SynonymEdit):
     """Inserts WordNet synonyms of the text's words at random places."""
 
     name: str = "ri"

@@ -1,5 +1,6 @@
 """Runs a text augmenter over rows: seeds, the store, and the table of artificial rows."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,15 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from augbench.augmenters.base import Augmenter, Rejected, Request, TextAugmenter, VectorAugmenter
+from augbench.augmenters.base import (
+    Augmenter,
+    Labelled,
+    Rejected,
+    Request,
+    SetAugmenter,
+    TextAugmenter,
+    VectorAugmenter,
+)
 from augbench.engines.encoder import Encoder, table_vectors, vector_table
 from augbench.engines.hardware import Device
 from augbench.errors import UserError
@@ -22,14 +31,14 @@ VECTORS_PER_YIELD = 32
 
 @dataclass
 class Copies:
-    #: `source_id, copy, text, label, changed`
+    #: `source_id, copy, text, label, changed`, and `flipped` if the method reverses labels.
     frame: pd.DataFrame
     #: Why each copy was rejected, or an empty string.
     rejections: list[str]
     #: How many were not in the store.
     computed: int
-    #: What making all of them took, now or earlier. None without the store.
-    seconds: float | None
+    #: What making all of them took, now or earlier.
+    seconds: float
 
     def counts(self) -> dict[str, Any]:
         """`requested` is the sum of `new`, `repeated`, `unchanged` and the `rejected`."""
@@ -42,7 +51,7 @@ class Copies:
             "repeated": repeated,
             "unchanged": len(self.frame) - len(changed) - rejected.total(),
             "rejected": dict(rejected),
-        }
+        } | ({"flipped": int(self.frame["flipped"].sum())} if "flipped" in self.frame else {})
 
 
 def requests_for(
@@ -81,20 +90,25 @@ def augment_rows(
         for done, outcomes in augmenter.generate(asked, device):
             yield [places[i] for i in done], _checked(augmenter, [asked[i] for i in done], outcomes)
 
-    seconds = None
+    sources = rows.iloc[np.repeat(np.arange(len(rows)), copies)].reset_index(drop=True)
+    labels, new_labels = sources["label"], [None] * len(requests)
+    computed, seconds, started = len(requests), None, time.monotonic()
     if not requests:
-        table, computed = _checked(augmenter, [], []), 0
-    elif stored:
+        table = _checked(augmenter, [], [])
+    elif isinstance(augmenter, SetAugmenter):
+        seeds = [request.seed for request in requests[::copies]]
+        given = Labelled(rows["text"].tolist(), rows["label"].tolist(), seeds, copies)
+        outcomes, new_labels = map(list, zip(*augmenter.together(given, device), strict=True))
+        table = _checked(augmenter, requests, outcomes)
+        pairs = zip(labels, new_labels, strict=True)
+        labels = pd.Series([old if new is None else new for old, new in pairs])
+    elif stored and augmenter.scope == "row":
         store = Store(augmenter.name, augmenter.identity(device))
         table, computed = store.fetch(request_keys(requests), compute), store.computed
         seconds = store.seconds
     else:
         places, parts = zip(*compute(list(range(len(requests)))), strict=True)
-        table, computed = (
-            pa.concat_tables(parts).take(np.argsort(np.concatenate(places))),
-            len(requests),
-        )
-    sources = rows.iloc[np.repeat(np.arange(len(rows)), copies)].reset_index(drop=True)
+        table = pa.concat_tables(parts).take(np.argsort(np.concatenate(places)))
     texts = table["text"].to_pandas()
     for step in finish:
         texts = texts.map(step).astype("str")
@@ -103,10 +117,13 @@ def augment_rows(
             "source_id": sources["row_id"],
             "copy": np.tile(np.arange(1, copies + 1), len(rows)),
             "text": texts,
-            "label": sources["label"],
+            "label": labels,
             "changed": (texts != sources["text"].astype("str")).astype(bool),
         }
     )
+    if augmenter.flips_labels:
+        frame["flipped"] = np.array([label is not None for label in new_labels], bool)
+    seconds = time.monotonic() - started if seconds is None else seconds
     return Copies(frame, table["rejection"].to_pylist(), computed, seconds)
 
 

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Self
 import regex
 from pydantic import Field, PositiveInt, model_validator
 
-from augbench.augmenters.base import Asset, Outcome, Rejected, Request
+from augbench.augmenters.base import Outcome, Rejected, Request
 from augbench.augmenters.model_based import ModelAugmenter
 from augbench.engines.hardware import Device
 from augbench.engines.settings import ModelName
+from augbench.settings import Asset
 
 if TYPE_CHECKING:
     from augbench.engines.causal import CausalLM, Prompt

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from pydantic import Field, PositiveInt
 
 from augbench import lexicon
-from augbench.augmenters.base import Asset, Outcome, Request
+from augbench.augmenters.base import Outcome, Request
 from augbench.augmenters.model_based import ModelAugmenter
 from augbench.augmenters.words import Words, is_negator
 from augbench.engines.hardware import Device
 from augbench.engines.settings import ModelName
+from augbench.settings import Asset
 
 if TYPE_CHECKING:
     from augbench.engines.masked import Gap, MaskedLM

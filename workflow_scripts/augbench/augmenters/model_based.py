@@ -1,8 +1,7 @@
-"""What the augmenters that run a language model share: engines, pieces and checks on output."""
+"""What the augmenters that run a language model share: engines, and checks on output."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import regex
 
@@ -10,27 +9,18 @@ from augbench.augmenters.base import Outcome, Rejected, Request
 from augbench.augmenters.edits import CarefulAugmenter
 from augbench.engines.hardware import Device
 from augbench.engines.settings import Precision
+from augbench.segmenting import has_letters
 
 if TYPE_CHECKING:
     from augbench.engines.base import Engine
 
 AnyEngine = TypeVar("AnyEngine", bound="Engine")
 
-# A full stop after one or two letters, or after a usual abbreviation, ends no sentence.
-_SENTENCE_BREAK = regex.compile(
-    r"""(?<=[.!?]["'”’)]?)(?<!\b(?:\p{L}|mrs?|ms|dr|st|vs|inc|corp|co|ltd|jr|no)\.)\s+(?=[^.!?\s])|\s*\n\s*""",
-    regex.IGNORECASE,
-)
 _SPECIAL = regex.compile(
     r"\[(?:MASK|UNK|CLS|SEP|PAD)\]|</?(?:s|unk|pad|mask|extra_id_\d+)>|<\|\w+\|>|[Ġ▁\ufffd]|(?<!\S)##\w"
 )
 # Up to eight words four times running, or a run of characters six times.
 _LOOP = regex.compile(r"(?<!\S)((?:\S+\s+){1,8}?)\1{3}|(\S{2,20}?)\2{5}", regex.IGNORECASE)
-
-
-@lru_cache(maxsize=2)
-def _engine(kind: Any, name: str, precision: Precision, device: Device, fingerprint: object) -> Any:
-    return kind(name, precision, device)
 
 
 class ModelAugmenter(CarefulAugmenter):
@@ -39,10 +29,9 @@ class ModelAugmenter(CarefulAugmenter):
     needs_english = True
 
     def engine(self, kind: type[AnyEngine], name: str, device: Device) -> AnyEngine:
-        """Kept between calls, since loading takes longer than a few texts do."""
-        from augbench.downloads.models import local_fingerprint
+        from augbench.engines.pretrained import kept
 
-        return _engine(cast(Any, kind), name, self.precision, device, local_fingerprint(name))
+        return kept(kind, name, self.precision, device)
 
     def engines(self, device: Device) -> Sequence["Engine"]:
         raise NotImplementedError
@@ -79,10 +68,6 @@ class ModelAugmenter(CarefulAugmenter):
             yield places, [checked(requests[place].text, outcome) for place, outcome in pairs]
 
 
-def has_letters(text: str) -> bool:
-    return any(map(str.isalpha, text))
-
-
 def checked(source: str, output: Outcome) -> Outcome:
     """Rejects faults that the source does not have itself."""
     if isinstance(output, Rejected):
@@ -93,18 +78,6 @@ def checked(source: str, output: Outcome) -> Outcome:
         if len(fault.findall(f"{output} ")) > len(fault.findall(f"{source} ")):
             return Rejected(reason)
     return output
-
-
-def sentences(text: str, longest: int = 400) -> list[tuple[int, int]]:
-    """Spans without the space around them. An overlong sentence is divided between words."""
-    breaks = [end for match in _SENTENCE_BREAK.finditer(text) for end in match.span()]
-    ends = [0, *breaks, len(text)]
-    piece = regex.compile(rf"\S(?:.{{0,{longest - 2}}}\S)?(?=\s|$)|\S+")
-    return [
-        match.span()
-        for start, end in zip(ends[::2], ends[1::2], strict=True)
-        for match in piece.finditer(text, start, end)
-    ]
 
 
 def spliced(text: str, new: Iterable[tuple[tuple[int, int], str]]) -> str:

@@ -1,14 +1,17 @@
+"""Edits that draw on words' nearest neighbours among word vectors."""
+
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import regex
 from pydantic import PositiveInt, PrivateAttr
 
-from augbench.augmenters.base import Asset, Request
+from augbench.augmenters.base import Request
 from augbench.augmenters.eda import SynonymReplacement
+from augbench.augmenters.edits import WordEdit
 from augbench.engines.hardware import Device
 from augbench.engines.settings import ModelName
+from augbench.settings import Asset
 
 if TYPE_CHECKING:
     from augbench.engines.neighbours import WordVectors
@@ -18,25 +21,20 @@ REQUESTS_AT_ONCE = 3000
 SPARE = 10
 
 
-@lru_cache(maxsize=1)
-def _vectors(name: str, fingerprint: object) -> "WordVectors":
-    from augbench.engines.neighbours import WordVectors
-
-    return WordVectors(name)
-
-
-class W2v(SynonymReplacement):
-    """Replaces words with their neighbours among word vectors."""
-
-    name: str = "w2v"
+class NeighbourEdit(WordEdit):
     #: A name of gensim's downloader or of the catalogue, or a word2vec or GloVe file.
-    vectors: ModelName = "word2vec-google-news-300"
-    #: A replacement is drawn from this many nearest words.
-    neighbours: PositiveInt = 5
-    resources = ()
-    citation = "Kesgin and Amasyali 2024"
+    vectors: ModelName
 
     _nearest: dict[str, list[str]] = PrivateAttr(default_factory=dict)
+
+    def wanted(self) -> int:
+        """How many neighbours of a word are candidates."""
+        raise NotImplementedError
+
+    def suits(self, word: str, neighbour: str) -> bool:
+        # Unless faithful, neither names nor codes.
+        plain = self.faithful or bool(regex.fullmatch(r"[\p{Ll}_ -]+", neighbour))
+        return plain and neighbour.lower() != word.lower()
 
     def assets(self) -> list[Asset]:
         return [Asset(self.vectors, "vectors")]
@@ -54,22 +52,34 @@ class W2v(SynonymReplacement):
         for start in range(0, len(requests), REQUESTS_AT_ONCE):
             batch = requests[start : start + REQUESTS_AT_ONCE]
             worker.look_up({request.text for request in batch})
-            for done, copies in SynonymReplacement.generate(worker, batch, device):
+            for done, copies in WordEdit.generate(worker, batch, device):
                 yield [start + row for row in done], copies
 
     def look_up(self, texts: set[str]) -> None:
         """Finds the neighbours of all the texts' words at once."""
         words = {word for text in texts for word in self.words(text).words}
         words = words if self.faithful else {word.lower() for word in words}
-        found = self._table().nearest(sorted(words - self._nearest.keys()), self.neighbours + SPARE)
+        found = self._table().stored(sorted(words - self._nearest.keys()), self.wanted() + SPARE)
         for word, near in found.items():
-            options = [other.replace("_", " ") for other in near if other.lower() != word.lower()]
-            if not self.faithful:
-                # Neither names nor codes.
-                options = [other for other in options if regex.fullmatch(r"[\p{Ll} -]+", other)]
-            self._nearest[word] = options[: self.neighbours]
+            options = [other.replace("_", " ") for other in near if self.suits(word, other)]
+            self._nearest[word] = options[: self.wanted()]
 
     def _table(self) -> "WordVectors":
-        from augbench.downloads.models import local_fingerprint
+        from augbench.engines.neighbours import WordVectors
+        from augbench.engines.pretrained import kept
 
-        return _vectors(self.vectors, local_fingerprint(self.vectors))
+        return kept(WordVectors, self.vectors)
+
+
+class W2v(NeighbourEdit, SynonymReplacement):
+    """Replaces words with their neighbours among word vectors."""
+
+    name: str = "w2v"
+    vectors: ModelName = "word2vec-google-news-300"
+    #: A replacement is drawn from this many nearest words.
+    neighbours: PositiveInt = 5
+    resources = ()
+    citation = "Kesgin and Amasyali 2024"
+
+    def wanted(self) -> int:
+        return self.neighbours

@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
+from augbench.corpus.labels import decided
 from augbench.engines.hardware import Device
 from augbench.sequences import Budget
-from augbench.settings import Method
+from augbench.settings import Contender
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Pool:
 
     #: A vector per row, or an array of texts, as the classifier `reads`.
     features: np.ndarray
-    #: Rows x classes. One-hot, except for mixed rows.
+    #: Rows x classes. 0 or 1, except for mixed rows.
     targets: np.ndarray
     #: Rows x k: the real rows that each row was made from, the main one first.
     sources: np.ndarray
@@ -27,6 +28,16 @@ class Pool:
     copy: np.ndarray
     #: False for real rows and for copies that equal their source.
     changed: np.ndarray
+    #: Whether each class is a question of its own, with a sigmoid in place of the softmax.
+    multi_label: bool = False
+
+    @property
+    def classes(self) -> int:
+        return self.targets.shape[1]
+
+    def labels(self, rows: np.ndarray) -> np.ndarray:
+        """A mixed row counts under its larger share."""
+        return decided(self.targets[rows], 0.5 if self.multi_label else None)
 
 
 @dataclass(frozen=True)
@@ -42,12 +53,23 @@ class Fit:
     batches: Callable[[], np.ndarray] | None = None
     #: A checkpoint or regularisation to use as it is, in place of a choice.
     fixed: float | None = None
+    #: False where stopping early would cut off a later phase of the sequence.
+    may_stop: bool = True
+
+
+class Stopping(NamedTuple):
+    #: How often in a whole run the validation rows are scored.
+    checkpoints: int
+    monitor: Literal["loss", "accuracy"] = "loss"
+    #: Training stops after this many checkpoints without a better one.
+    patience: int | None = None
 
 
 @dataclass(frozen=True)
 class Weights:
     arrays: dict[str, np.ndarray]
     vocabulary: list[str] = field(default_factory=list)
+    multi_label: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,7 +80,7 @@ class Fitted:
     weights: Weights
 
 
-class Classifier(Method):
+class Classifier(Contender):
     reads: ClassVar[Literal["text", "vectors"]]
 
     def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
@@ -81,16 +103,26 @@ class SteppedClassifier(Classifier):
     #: Keeps small data sets from being undertrained.
     least_updates: NonNegativeInt = 600
 
+    @property
+    def checkpoints(self) -> int:
+        return max(self.epochs, 10)
+
     def budget_for(self, real_rows: int) -> Budget:
         updates = max(self.least_updates, self.epochs * math.ceil(real_rows / self.batch))
         return Budget(self.batch, self.epochs, updates if self.budget == "updates" else None)
 
 
-def softmax(logits: np.ndarray) -> np.ndarray:
+def activated(logits: np.ndarray, multi_label: bool) -> np.ndarray:
+    if multi_label:
+        return np.exp(-np.logaddexp(0, -logits))
     powers = np.exp(logits - logits.max(axis=1, keepdims=True))
     return powers / powers.sum(axis=1, keepdims=True)
 
 
-def cross_entropy(probabilities: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def cross_entropy(
+    probabilities: np.ndarray, targets: np.ndarray, multi_label: bool = False
+) -> np.ndarray:
     """Each row's loss."""
+    if multi_label:
+        return cross_entropy(probabilities, targets) + cross_entropy(1 - probabilities, 1 - targets)
     return -(targets * np.log(np.maximum(probabilities, 1e-12))).sum(axis=1)

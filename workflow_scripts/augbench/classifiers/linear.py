@@ -3,7 +3,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from augbench.classifiers.base import Fit, Fitted, Pool, Weights
-from augbench.classifiers.logistic import Logistic, predict, shared_weights
+from augbench.classifiers.logistic import Logistic, learnable, predict, shared_weights
 from augbench.engines.hardware import Device, choose_device
 
 # Below this many multiplications a step, copying to a GPU costs more than it saves.
@@ -27,22 +27,24 @@ class Linear(Logistic):
             features -= centre
             scale = np.float32(np.linalg.norm(features[is_real]) / np.sqrt(is_real.sum()) or 1)
             features /= scale
-            present = pool.targets[rows].any(axis=0)
-            large = features.size * len(present) > GPU_WORK
+            large = features.size * pool.classes > GPU_WORK
             solver = PreconditionedSolver(
                 features,
-                pool.targets[rows][:, present] * shares[:, None],
+                pool.targets[rows][:, learnable(pool, fit)],
+                shares,
+                pool.multi_label,
                 features[is_real],
                 choose_device(device) if large or device == "cuda" else "cpu",
             )
             validation = (pool.features[fit.validation] - centre) / scale
-            best = self.tuned(solver, present, validation, pool.targets[fit.validation], fit.fixed)
+            best = self.tuned(solver, pool, fit, validation)
             weight = best.arrays["weight"] / scale
-            weights = Weights({"weight": weight, "bias": best.arrays["bias"] - centre @ weight})
+            arrays = {"weight": weight, "bias": best.arrays["bias"] - centre @ weight}
+            weights = Weights(arrays, multi_label=pool.multi_label)
             yield Fitted(self.probabilities(weights, pool.features[fit.scored]), best.c, weights)
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
-        return predict(weights.arrays, features)
+        return predict(weights.arrays, features, weights.multi_label)
 
 
 class PreconditionedSolver:
@@ -54,18 +56,24 @@ class PreconditionedSolver:
     """
 
     def __init__(
-        self, features: np.ndarray, targets: np.ndarray, real: np.ndarray, device: str
+        self,
+        features: np.ndarray,
+        targets: np.ndarray,
+        shares: np.ndarray,
+        multi_label: bool,
+        real: np.ndarray,
+        device: str,
     ) -> None:
         # Classes lie on the first axis, along which numpy reduces fastest.
-        self.targets = np.ascontiguousarray(targets.T, np.float32)
-        self.shares = self.targets.sum(axis=0)
+        self.targets = np.ascontiguousarray(targets.T * shares, np.float32)
+        self.shares, self.multi_label = shares.astype(np.float32), multi_label
         self.forward, self.backward = _products(features, device)
         spread, self.axes = np.linalg.eigh(real.T @ real)
         # The last coordinate is the bias, which is not penalised.
         self.spread = np.append(spread.clip(0), len(real))
         self.penalised = np.arange(len(self.spread)) < len(spread)
         self.solution = np.zeros((len(self.targets), len(self.spread)))
-        self.probabilities = np.full((len(self.targets), 1), 1 / len(self.targets))
+        self.probabilities = np.full((len(self.targets), 1), 1 / max(len(self.targets), 2))
 
     def __call__(self, c: float) -> tuple[np.ndarray, np.ndarray]:
         from scipy.optimize import minimize
@@ -77,11 +85,16 @@ class PreconditionedSolver:
             solution = point.reshape(self.solution.shape) * stretch
             weight, bias = self._unrotated(solution)
             logits = self.forward(weight) + bias[:, None]
-            logits -= logits.max(axis=0)
-            powers = np.exp(logits)
-            totals = powers.sum(axis=0)
-            self.probabilities = powers / totals
-            loss = -(self.targets * (logits - np.log(totals))).sum(dtype=float)
+            if self.multi_label:
+                normalisers = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
+                self.probabilities = np.exp(logits - normalisers)
+            else:
+                logits -= logits.max(axis=0)
+                powers = np.exp(logits)
+                totals = powers.sum(axis=0)
+                self.probabilities, normalisers = powers / totals, np.log(totals)
+            loss = (self.shares * normalisers).sum(dtype=float)
+            loss -= (self.targets * logits).sum(dtype=float)
             errors = self.probabilities * self.shares - self.targets
             gradient = np.column_stack([self.backward(errors) @ self.axes, errors.sum(axis=1)])
             penalty = solution * self.penalised / c

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from augbench.classifiers.base import Classifier, Fit, Pool, cross_entropy, softmax
+from augbench.classifiers.base import Classifier, Fit, Pool, activated, cross_entropy
 
-# The logit of a class that has no training rows.
-ABSENT = -1e4
+# The size of the logit of a class that no training row has, or that all have.
+CERTAIN = 1e4
 
-#: Takes c, and gives features x classes weights and biases for the classes that are present.
+#: Takes c, and gives features x classes weights and biases for the classes that are learnable.
 Solver = Callable[[float], tuple[np.ndarray, np.ndarray]]
 
 
@@ -26,26 +26,23 @@ class Logistic(Classifier):
     #: as the validation loss falls.
     c: tuple[PositiveFloat, ...] = Field((0.25, 1, 4, 16, 64, 256, 1024), min_length=1)
 
-    def tuned(
-        self,
-        solve: Solver,
-        present: np.ndarray,
-        features: Any,
-        targets: np.ndarray,
-        fixed: float | None,
-    ) -> Candidate:
-        """`features` and `targets` are the validation rows', and `present` is a mask of classes."""
+    def tuned(self, solve: Solver, pool: Pool, fit: Fit, features: Any) -> Candidate:
+        """`features` are the validation rows'."""
+        present, targets = learnable(pool, fit), pool.targets[fit.validation]
+        constant = np.where(pool.targets[fit.rows[0]] > 0.5, CERTAIN, -CERTAIN).astype(np.float32)
 
         def fit_with(c: float) -> Candidate:
             weight = np.zeros((features.shape[1], len(present)), np.float32)
-            bias = np.full(len(present), ABSENT, np.float32)
-            weight[:, present], bias[present] = solve(c)
+            bias = constant.copy()
+            if present.any():
+                weight[:, present], bias[present] = solve(c)
             arrays = {"weight": weight, "bias": bias}
-            return Candidate(cross_entropy(predict(arrays, features), targets).sum(), arrays, c)
+            found = predict(arrays, features, pool.multi_label)
+            return Candidate(cross_entropy(found, targets, pool.multi_label).sum(), arrays, c)
 
         grid, middle = sorted(self.c), len(self.c) // 2
-        best = first = fit_with(fixed or grid[middle])
-        if not fixed and len(targets):
+        best = first = fit_with(fit.fixed or grid[middle])
+        if not fit.fixed and len(targets):
             for direction in (grid[middle + 1 :], grid[:middle][::-1]):
                 for c in direction if best is first else ():
                     if (candidate := fit_with(c)).loss >= best.loss:
@@ -54,8 +51,14 @@ class Logistic(Classifier):
         return best
 
 
-def predict(arrays: dict[str, np.ndarray], features: Any) -> np.ndarray:
-    return softmax(features @ arrays["weight"] + arrays["bias"])
+def learnable(pool: Pool, fit: Fit) -> np.ndarray:
+    """A mask of the classes that some training rows have and others lack."""
+    targets = pool.targets[fit.rows]
+    return np.asarray(targets.max(axis=0) - targets.min(axis=0) > 1e-4)
+
+
+def predict(arrays: dict[str, np.ndarray], features: Any, multi_label: bool) -> np.ndarray:
+    return activated(features @ arrays["weight"] + arrays["bias"], multi_label)
 
 
 def shared_weights(pool: Pool, fit: Fit) -> tuple[np.ndarray, np.ndarray]:

@@ -1,9 +1,10 @@
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from augbench.classifiers.base import Fit, Fitted, Pool, SteppedClassifier, Weights, softmax
+from augbench.classifiers.base import Fit, Fitted, Pool, SteppedClassifier, Weights, activated
 from augbench.engines.hardware import Device, choose_device
 
 
@@ -22,12 +23,11 @@ class Mlp(SteppedClassifier):
         from augbench.classifiers.stacked import train_stacked
 
         return train_stacked(
-            self._scaled(pool.features),
-            pool.targets,
+            replace(pool, features=self._scaled(pool.features)),
             fits,
             hidden=self.hidden,
             learning_rate=self.learning_rate,
-            checkpoints=max(self.epochs, 10),
+            checkpoints=self.checkpoints,
             device=choose_device(device),
         )
 
@@ -36,7 +36,7 @@ class Mlp(SteppedClassifier):
         for layer in range(len(self.hidden) + 1):
             signal = np.maximum(signal, 0) if layer else signal
             signal = signal @ weights.arrays[f"weight{layer}"] + weights.arrays[f"bias{layer}"]
-        return softmax(signal)
+        return activated(signal, weights.multi_label)
 
     def _scaled(self, vectors: np.ndarray) -> np.ndarray:
         if self.input_length is None:

@@ -10,14 +10,15 @@ from safetensors.numpy import load_file, save
 from augbench import atomic
 from augbench.classifiers.base import Weights
 
-VOCABULARY = "vocabulary"
+VOCABULARY, MULTI_LABEL = "vocabulary", "multi_label"
 
 
 def save_weights(models: Sequence[Weights], path: Path) -> None:
     tensors = {}
     for number, weights in enumerate(models):
         vocabulary = np.frombuffer(json.dumps(weights.vocabulary).encode(), np.uint8)
-        for name, array in {**weights.arrays, VOCABULARY: vocabulary}.items():
+        own = {VOCABULARY: vocabulary, MULTI_LABEL: np.array([weights.multi_label])}
+        for name, array in (weights.arrays | own).items():
             tensors[f"{number}.{name}"] = np.ascontiguousarray(array)
     with atomic.replacing(path) as draft:
         draft.write_bytes(save(tensors))
@@ -28,5 +29,7 @@ def load_weights(path: Path) -> list[Weights]:
     for key, array in load_file(path).items():
         number, _, name = key.partition(".")
         models.setdefault(int(number), {})[name] = array
-    vocabularies = {n: json.loads(arrays.pop(VOCABULARY).tobytes()) for n, arrays in models.items()}
-    return [Weights(models[number], vocabularies[number]) for number in sorted(models)]
+    return [
+        Weights(own, json.loads(own.pop(VOCABULARY).tobytes()), bool(own.pop(MULTI_LABEL, False)))
+        for _, own in sorted(models.items())
+    ]

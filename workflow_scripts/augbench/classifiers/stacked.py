@@ -12,9 +12,10 @@ from itertools import pairwise
 
 import numpy as np
 import torch
+from torch.nn.functional import softplus
 from torch.optim.adam import adam
 
-from augbench.classifiers.base import Fit, Fitted, Weights
+from augbench.classifiers.base import Fit, Fitted, Pool, Weights
 from augbench.sequences import PADDING
 
 # Weights in one stack. A CPU is fastest while they fit its cache; a GPU wants many.
@@ -24,8 +25,7 @@ GATHERED = {"cpu": 2**22, "cuda": 2**28}
 
 
 def train_stacked(
-    features: np.ndarray,
-    targets: np.ndarray,
+    pool: Pool,
     fits: Sequence[Fit],
     *,
     hidden: Sequence[int],
@@ -34,7 +34,8 @@ def train_stacked(
     device: str,
 ) -> Iterator[Fitted]:
     """A fit with validation rows returns the checkpoint with the least loss on them."""
-    # Position PADDING is an extra row whose zero target gives it no gradient.
+    features, targets = pool.features, pool.targets
+    # Position PADDING is an extra row that gets no gradient.
     table = torch.as_tensor(np.pad(features, ((0, 1), (0, 0))), dtype=torch.float32, device=device)
     wanted = torch.as_tensor(np.pad(targets, ((0, 1), (0, 0))), dtype=torch.float32, device=device)
     sizes = (features.shape[1], *hidden, targets.shape[1])
@@ -43,7 +44,8 @@ def train_stacked(
     stacks = math.ceil(len(fits) / max(1, STACKED_WEIGHTS[device] // max(per_model, 20_000)))
     for members in np.array_split(np.arange(len(fits)), stacks) if fits else ():
         group = [fits[i] for i in members]
-        stack = Stack(table, wanted, [fit.seed for fit in group], sizes, learning_rate)
+        seeds = [fit.seed for fit in group]
+        stack = Stack(table, wanted, pool.multi_label, seeds, sizes, learning_rate)
         # The moments of dead units decay into denormal numbers, which are very slow.
         torch.set_flush_denormal(True)
         try:
@@ -77,12 +79,13 @@ class Stack:
         self,
         table: torch.Tensor,
         targets: torch.Tensor,
+        multi_label: bool,
         seeds: Sequence[int],
         sizes: tuple[int, ...],
         learning_rate: float,
     ) -> None:
         self.table, self.targets, self.learning_rate = table, targets, learning_rate
-        self.device, self.padding = table.device, len(table) - 1
+        self.device, self.padding, self.multi_label = table.device, len(table) - 1, multi_label
         per_model = [initial_weights(seed, sizes) for seed in seeds]
         self.weights = [
             torch.as_tensor(np.stack(arrays), device=self.device)
@@ -141,7 +144,7 @@ class Stack:
                     signals[layer + 1].relu_()
             present = (batch != self.padding).unsqueeze(2)
             wanted = self.targets.index_select(0, rows).view(models, size, -1)
-            error = signals[-1].softmax(2).sub_(wanted)
+            error = self._activated(signals[-1]).sub_(wanted)
             error.mul_(present / present.sum(1, keepdim=True).clamp_(min=1))
             for layer in reversed(range(len(weights))):
                 torch.bmm(signals[layer].mT, error, out=gradients[2 * layer])
@@ -193,17 +196,23 @@ class Stack:
             parts.append(signal)
         return torch.cat(parts, dim=1)
 
+    def _activated(self, logits: torch.Tensor) -> torch.Tensor:
+        return logits.sigmoid() if self.multi_label else logits.softmax(2)
+
     def _losses(self, rows: torch.Tensor) -> np.ndarray:
-        logs = self._logits(self.weights, rows).log_softmax(2)
-        return -(self.targets[rows] * logs).sum((1, 2), dtype=torch.float64).cpu().numpy()
+        logits, targets = self._logits(self.weights, rows), self.targets[rows]
+        if self.multi_label:
+            losses = (softplus(logits) - targets * logits) * (rows != self.padding).unsqueeze(2)
+        else:
+            losses = -targets * logits.log_softmax(2)
+        return losses.sum((1, 2), dtype=torch.float64).cpu().numpy()
 
     def results(self, fits: Sequence[Fit], chosen: np.ndarray) -> Iterator[Fitted]:
         scored = _padded([fit.scored for fit in fits], self.padding, self.device)
-        probabilities = self._logits(self.best, scored).softmax(2).cpu().numpy()
+        probabilities = self._activated(self._logits(self.best, scored)).cpu().numpy()
         names = [f"{kind}{n}" for n in range(len(self.best) // 2) for kind in ("weight", "bias")]
         best = [weight.cpu().numpy() for weight in self.best]
         for model, fit in enumerate(fits):
             arrays = {name: array[model] for name, array in zip(names, best, strict=True)}
-            yield Fitted(
-                probabilities[model, : len(fit.scored)], int(chosen[model]), Weights(arrays)
-            )
+            weights = Weights(arrays, multi_label=self.multi_label)
+            yield Fitted(probabilities[model, : len(fit.scored)], int(chosen[model]), weights)

@@ -7,7 +7,7 @@ import regex
 from pydantic import Field
 
 from augbench.classifiers.base import Fit, Fitted, Pool, Weights
-from augbench.classifiers.logistic import Logistic, Solver, predict, shared_weights
+from augbench.classifiers.logistic import Logistic, Solver, learnable, predict, shared_weights
 from augbench.engines.hardware import Device
 
 # Words, single marks and emoji; scripts without spaces go by the character.
@@ -41,17 +41,19 @@ class Tfidf(Logistic):
                 for part in (rows, fit.validation, fit.scored)
             )
             merge = _merging(train)
-            solver = _solver(train @ merge, pool.targets[rows].argmax(axis=1), shares)
-            present = pool.targets[rows].any(axis=0)
-            best = self.tuned(
-                solver, present, validation @ merge, pool.targets[fit.validation], fit.fixed
-            )
+            if pool.multi_label:
+                solver = _each(train @ merge, pool.labels(rows)[:, learnable(pool, fit)], shares)
+            else:
+                solver = _solver(train @ merge, pool.labels(rows), shares)
+            best = self.tuned(solver, pool, fit, validation @ merge)
             arrays = best.arrays | {"weight": merge @ best.arrays["weight"], "idf": idf}
-            yield Fitted(predict(arrays, scored), best.c, Weights(arrays, terms[known].tolist()))
+            weights = Weights(arrays, terms[known].tolist(), pool.multi_label)
+            yield Fitted(predict(arrays, scored, pool.multi_label), best.c, weights)
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
         counts = self._counter(weights.vocabulary).transform(features)
-        return predict(weights.arrays, _weighted(counts, weights.arrays["idf"]))
+        features = _weighted(counts, weights.arrays["idf"])
+        return predict(weights.arrays, features, weights.multi_label)
 
     def _counter(self, vocabulary: list[str] | None = None) -> Any:
         from sklearn.feature_extraction.text import CountVectorizer
@@ -81,6 +83,17 @@ def _solver(features: Any, labels: np.ndarray, shares: np.ndarray) -> Solver:
         # Of two classes, scikit-learn keeps only the second one's logit.
         first = len(model.classes_) - len(model.coef_)
         return np.pad(model.coef_.T, ((0, 0), (first, 0))), np.pad(model.intercept_, (first, 0))
+
+    return solve
+
+
+def _each(features: Any, labels: np.ndarray, shares: np.ndarray) -> Solver:
+    """A model of its own for each label."""
+    solvers = [_solver(features, own, shares) for own in labels.T]
+
+    def solve(c: float) -> tuple[np.ndarray, np.ndarray]:
+        weights, biases = zip(*(solver(c) for solver in solvers), strict=True)
+        return np.column_stack([weight[:, 1] for weight in weights]), np.array(biases)[:, 1]
 
     return solve
 

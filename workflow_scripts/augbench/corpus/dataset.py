@@ -6,10 +6,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from augbench.corpus.label_cells import list_hint, one_spelling
+from augbench.corpus.labels import class_numbers, rarest_label
 from augbench.corpus.language import detect_language
-from augbench.corpus.rows import one_spelling, read_rows
+from augbench.corpus.rows import Rows, read_rows
 from augbench.corpus.settings import Column, Evaluation, Origin
 from augbench.corpus.splits import (
+    TEST,
+    TRAIN,
+    VALIDATION,
     Splits,
     find_units,
     has_reserve,
@@ -17,7 +22,7 @@ from augbench.corpus.splits import (
     normalised,
     take_stratified,
 )
-from augbench.errors import UserError, counted, some
+from augbench.errors import UserError, counted, some, unknown
 from augbench.hashing import seed_from
 
 MAX_ROWS = 200_000
@@ -26,7 +31,7 @@ MAX_CLASSES = 1_000
 
 @dataclass
 class Prepared:
-    #: `row_id, text, label`
+    #: `row_id, text, label`, and any translations.
     rows: pd.DataFrame
     splits: Splits
     records: int
@@ -35,56 +40,78 @@ class Prepared:
     notes: list[str]
 
 
-def class_numbers(labels: pd.Series) -> tuple[list[str], np.ndarray]:
-    """The sorted classes, and each row's place among them."""
-    numbers, classes = pd.factorize(labels, sort=True)
-    return list(classes), numbers
-
-
 def prepare(origin: Origin, design: Evaluation, seed: int) -> Prepared:
+    if origin.classes:
+        origin = origin.model_copy(update={"multi_label": True})
     assert origin.path is not None
     read = read_rows(origin.path, origin)
-    frame, records, notes = read.frame.assign(given_test=False), read.records, read.notes
-    if origin.largest_classes:
-        sizes = frame["label"].value_counts().sort_index().nlargest(origin.largest_classes)
-        frame = frame[frame["label"].isin(sizes.index)].reset_index(drop=True)
-        notes.append(f"Kept the {len(frame):,} rows of the {len(sizes)} largest classes.")
+    frame, records, notes = read.frame.assign(given=TRAIN), read.records, read.notes
+    kept = _kept_classes(origin, read)
+    if kept:
+        frame = _only(frame, kept, read.multi_label)
+        notes.append(f"Kept {len(kept)} classes and {len(frame):,} rows.")
     if origin.sample and origin.sample < len(frame):
         notes.append(
             f"Sampled {origin.sample:,} of {len(frame):,} rows, in the classes' proportions."
         )
         frame = _sampled(origin.path, frame, origin.sample, design.least_per_class, seed)
-    if origin.test and design.split:
-        columns = origin.model_copy(update={"text": read.text, "label": read.label})
-        test = read_rows(origin.test, columns)
-        test.frame["row_id"] += records
-        frame = pd.concat([frame, test.frame.assign(given_test=True)], ignore_index=True)
-        frame["label"], respelt = one_spelling(frame["label"].tolist())
-        records += test.records
-        notes += [f"Test file: {note}" for note in test.notes] + respelt
+    alike = {"text": read.text, "label": read.label, "multi_label": read.multi_label}
+    for name, file, role in (("Test", origin.test, TEST), ("Dev", origin.dev, VALIDATION)):
+        if file and design.split:
+            more = read_rows(file, origin.model_copy(update=alike))
+            more.frame["row_id"] += records
+            frame = pd.concat([frame, more.frame.assign(given=role)], ignore_index=True)
+            spelt, respelt = one_spelling(frame["label"].tolist())
+            frame["label"] = pd.Series(spelt)
+            frame = _only(frame, kept, read.multi_label) if kept else frame
+            records += more.records
+            notes += [f"{name} file: {note}" for note in more.notes] + respelt
     if len(frame) > MAX_ROWS:
         raise UserError(
             f"{origin.path}: {len(frame):,} rows are over the limit of {MAX_ROWS:,}. "
             "Take a sample with --sample or the study's `sample`."
         )
 
-    texts, given_test = frame["text"].tolist(), frame["given_test"].to_numpy()
+    texts, given = frame["text"].tolist(), frame["given"].to_numpy()
     units = find_units(texts, frame["group"].tolist())
-    _check_classes(origin.path, frame.assign(unit=units), design)
-    if twins := (np.isin(units, units[given_test]) & ~given_test).sum():
+    notes += _check_classes(origin.path, frame.assign(unit=units), design, read.multi_label)
+    if twins := (np.isin(units, units[given != TRAIN]) & (given == TRAIN)).sum():
         notes.append(
             f"Left {counted(twins, 'row')} out of training "
             "for sharing a text or group with a test row."
         )
     if design.twice_real and not has_reserve(len(frame), design):
         notes.append("There are too few rows for the arm with twice the real data.")
-    splits = make_splits(class_numbers(frame["label"])[1], units, given_test, design, seed)
+    labels = class_numbers(frame["label"])[1]
+    splits = make_splits(labels, units, given == TEST, design, seed, given == VALIDATION)
     language = origin.language or detect_language(texts)
-    return Prepared(frame[["row_id", "text", "label"]], splits, records, language, read.text, notes)
+    rows = frame.drop(columns=["group", "given"])
+    return Prepared(rows, splits, records, language, read.text, notes)
+
+
+def _kept_classes(origin: Origin, read: Rows) -> set[str]:
+    """Empty if all are kept."""
+    sizes = read.frame["label"].explode().value_counts().sort_index()
+    if origin.largest_classes:
+        return set(sizes.nlargest(origin.largest_classes).index)
+    spelt = {name.lower(): name for name in sizes.index}
+    for name in origin.classes:
+        if name.lower() not in spelt:
+            raise UserError(f"{origin.path}: `classes`: {unknown('class', name, sizes.index)}")
+    return {spelt[name.lower()] for name in origin.classes}
+
+
+def _only(frame: pd.DataFrame, kept: set[str], multi_label: bool) -> pd.DataFrame:
+    """A multi-label row stays even if it loses all its labels."""
+    if multi_label:
+        return frame.assign(label=frame["label"].map(lambda own: sorted(kept.intersection(own))))
+    return frame[frame["label"].isin(kept)].reset_index(drop=True)
 
 
 def _sampled(path: Path, frame: pd.DataFrame, count: int, least: int, seed: int) -> pd.DataFrame:
     classes, labels = class_numbers(frame["label"])
+    if labels.ndim == 2:
+        labels, least = rarest_label(labels), 0
     if count < least * len(classes):
         raise UserError(
             f"{path}: a sample of {count:,} rows cannot hold {least} of each of its "
@@ -93,7 +120,7 @@ def _sampled(path: Path, frame: pd.DataFrame, count: int, least: int, seed: int)
     # Luck follows the text, so a file that grows or is reordered keeps nearly the same sample.
     # Repeats of a text draw separately, and only its first counts towards a class's minimum.
     keys = frame["text"].map(normalised)
-    repeat = frame.groupby([keys, frame["label"]]).cumcount().to_numpy()
+    repeat = frame.groupby([keys, labels]).cumcount().to_numpy()
     draws = zip(keys, repeat.tolist(), strict=True)
     luck = np.array([seed_from("sample", seed, *draw) / 2**63 for draw in draws])
     distinct = pd.Series(luck[repeat == 0]).groupby(labels[repeat == 0]).rank() <= least
@@ -102,34 +129,43 @@ def _sampled(path: Path, frame: pd.DataFrame, count: int, least: int, seed: int)
     return frame[taken].reset_index(drop=True)
 
 
-def _check_classes(path: Path, frame: pd.DataFrame, design: Evaluation) -> None:
-    sizes = frame[~frame["given_test"]].groupby("label")["unit"].nunique().sort_values()
-    if len(sizes) == 1:
+def _check_classes(
+    path: Path, frame: pd.DataFrame, design: Evaluation, multi_label: bool
+) -> list[str]:
+    """Returns notes on what is doubtful but can run."""
+    pairs = frame.explode("label").dropna(subset="label")
+    sizes = pairs[pairs["given"] == TRAIN].groupby("label")["unit"].nunique().sort_values()
+    hint = "" if multi_label else list_hint(sizes.index.tolist())
+    if len(sizes) < 2:
+        found = f"only one class, {sizes.index[0]!r}" if len(sizes) else "no labels"
         raise UserError(
-            f"{path} has only one class, {sizes.index[0]!r}. A classifier needs at least two: "
-            "check the label column."
+            f"{path} has {found}. A classifier needs at least two: check the label column."
         )
     if len(sizes) > MAX_CLASSES:
         raise UserError(
             f"{path}: {len(sizes):,} classes are over the limit of {MAX_CLASSES:,}. "
-            "Check the label column."
+            f"{hint or 'Check the label column.'}"
         )
-    if unseen := sorted(set(frame["label"]) - set(sizes.index)):
+    if unseen := sorted(set(pairs["label"]) - set(sizes.index)):
         raise UserError(
             f"{path} has no row of the test file's class {some(map(repr, unseen))}. "
             "Spell the labels alike in both files, or remove those test rows."
-        )
-    rare = sizes[sizes < design.least_per_class]
-    if len(rare):
-        need = f"{design.folds} folds need" if design.folds else "a split needs"
-        listed = some(f"{label[:40]!r} has {size}" for label, size in rare.items())
-        lower = ", or lower the folds (--folds or `evaluation`)" if design.folds else ""
-        raise UserError(
-            f"{path}: {need} {design.least_per_class} rows of each class, counting duplicates "
-            f"and groups once, but {listed}. Add rows, merge or remove rare classes{lower}."
         )
     if design.train and design.test and design.train + design.test > len(frame):
         raise UserError(
             f"{path}: {design.train:,} training and {design.test:,} test rows were asked for, "
             f"but there are {len(frame):,}. Lower `train` or `test` in `evaluation`."
         )
+    rare = sizes[sizes < design.least_per_class]
+    if not len(rare):
+        return [hint] if hint else []
+    listed = some(f"{label[:40]!r} has {size}" for label, size in rare.items())
+    if multi_label:
+        return [f"Some labels have too few rows for every split to test them: {listed}."]
+    need = f"{design.folds} folds need" if design.folds else "a split needs"
+    lower = ", or lower the folds (--folds or `evaluation`)" if design.folds else ""
+    hint = hint or f"Add rows, merge or remove rare classes{lower}."
+    raise UserError(
+        f"{path}: {need} {design.least_per_class} rows of each class, counting duplicates "
+        f"and groups once, but {listed}. {hint}"
+    )

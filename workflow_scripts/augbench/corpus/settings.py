@@ -2,14 +2,47 @@
 
 import codecs
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
-from augbench.settings import Pattern, Settings
+from augbench.settings import ClassName, LanguageCode, Pattern, Settings
 
 #: A name in the header, or a 0-based number.
 Column = NonNegativeInt | str
+#: The keys of a data set that name files.
+FILES = ("path", "test", "dev")
+
+
+def _pairs(given: Any) -> Any:
+    """Takes `{a: b}` and `a:b,c:d` as well as `[[a, b]]`."""
+    if isinstance(given, str):
+        return [[name.strip() for name in pair.split(":")] for pair in given.split(",")]
+    return list(given.items()) if isinstance(given, dict) else given
+
+
+def _disjoint(pairs: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
+    distinct = {frozenset(name.lower() for name in pair): pair for pair in pairs}
+    if len(frozenset().union(*distinct)) < 2 * len(distinct):
+        raise ValueError("a label can have only one opposite, and not itself")
+    return tuple(distinct.values())
+
+
+Opposites = Annotated[
+    tuple[tuple[ClassName, ClassName], ...], BeforeValidator(_pairs), AfterValidator(_disjoint)
+]
+
+
+def as_list(columns: Column | list[Column] | None) -> list[Column]:
+    return columns if isinstance(columns, list) else [] if columns is None else [columns]
 
 
 class Reading(Settings):
@@ -17,8 +50,15 @@ class Reading(Settings):
 
     #: Several columns are joined with a space.
     text: Column | list[Column] | None = None
-    label: Column | None = None
+    #: Several columns each hold 0 or 1 for one label.
+    label: Column | list[Column] | None = None
+    #: What stands between a row's labels. Lists in brackets need none.
+    label_separator: str | None = Field(None, min_length=1)
+    #: True treats one label a row as a set too. False refuses sets.
+    multi_label: bool | None = None
     group: Column | None = None
+    #: The column that holds the texts in each other language.
+    translations: dict[LanguageCode, Column] = Field(default_factory=dict)
     header: bool | None = None
     #: One character, `tab`, or `none` for a text per line.
     separator: str | None = None
@@ -52,17 +92,23 @@ class Origin(Reading):
     #: Unset for a data set of the catalogue.
     path: Path | None = None
     test: Path | None = None
+    #: With `test`: validation rows, in place of a share of the training rows.
+    dev: Path | None = None
     sample: PositiveInt | None = None
-    #: Keeps only the rows of this many largest classes.
+    #: Keeps only this many largest classes: their rows or, if multi-label, all rows.
     largest_classes: int | None = Field(None, ge=2)
+    #: Keeps only these labels, and all rows. The data is then multi-label.
+    classes: tuple[ClassName, ...] = ()
     #: A two-letter code; detected if unset.
-    language: str | None = Field(None, pattern="^[a-z]{2,3}$")
+    language: LanguageCode | None = None
 
 
 class Evaluation(Settings):
     """Repeated k-fold, repeated samples of `train` and `test` rows, or the given split."""
 
     folds: int | None = Field(None, ge=2)
+    #: Runs only the first few of the folds, to save time.
+    folds_run: PositiveInt | None = None
     train: int | None = Field(None, ge=4)
     test: PositiveInt | None = None
     split: Literal["given"] | None = None
@@ -73,6 +119,8 @@ class Evaluation(Settings):
     twice_real: bool = False
     #: The share of each split's training rows that chooses checkpoints and arms.
     validation: float = Field(0.15, ge=0, le=0.5)
+    #: Also runs each arm with its copies made before the split, to show what that would leak.
+    leak_audit: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -88,6 +136,8 @@ class Evaluation(Settings):
             raise ValueError("give either `folds`, or both `train` and `test`, or `split: given`")
         if (self.twice_real or not self.resample) and not self.train:
             raise ValueError("`resample` and `twice_real` go with `train` and `test`")
+        if self.folds_run and self.folds_run > (self.folds or 0):
+            raise ValueError("`folds_run` goes with `folds`, and cannot be above it")
         return self
 
     @property

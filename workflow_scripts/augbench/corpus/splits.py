@@ -9,6 +9,7 @@ import numpy as np
 import regex
 
 from augbench import atomic
+from augbench.corpus.labels import label_sets, rarest_label
 from augbench.corpus.settings import Evaluation
 from augbench.errors import UserError
 from augbench.hashing import seed_from
@@ -28,6 +29,10 @@ class Split:
     #: More real rows, which only the reference arm trains on.
     reserve: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
+    @classmethod
+    def training_on(cls, rows: np.ndarray) -> "Split":
+        return cls(0, 0, rows, rows[:0], rows[:0])
+
 
 @dataclass(frozen=True)
 class Splits:
@@ -46,9 +51,9 @@ class Splits:
             for fold, roles in enumerate(folds)
         ]
 
-    def ever_learnt_from(self) -> np.ndarray:
-        """A mask of the rows that are worth augmenting."""
-        return np.asarray(np.isin(self.roles, (TRAIN, VALIDATION)).any(axis=(0, 1)))
+    def ever(self, *roles: int) -> np.ndarray:
+        """A mask of the rows that have one of these roles in any split."""
+        return np.asarray(np.isin(self.roles, roles).any(axis=(0, 1)))
 
     def save(self, path: Path) -> None:
         with atomic.replacing(path) as draft:
@@ -146,10 +151,17 @@ def has_reserve(rows: int, design: Evaluation) -> bool:
 
 
 def make_splits(
-    labels: np.ndarray, units: np.ndarray, given_test: np.ndarray, design: Evaluation, seed: int
+    labels: np.ndarray,
+    units: np.ndarray,
+    given_test: np.ndarray,
+    design: Evaluation,
+    seed: int,
+    given_dev: np.ndarray | None = None,
 ) -> Splits:
-    """`labels` are class numbers, and `given_test` marks the rows of the data set's test file."""
-    roles = np.zeros((design.repeats, design.folds or 1, len(labels)), np.uint8)
+    """The two masks mark the rows of the data set's test and dev files."""
+    roles = np.zeros((design.repeats, design.folds_run or design.folds or 1, len(labels)), np.uint8)
+    sets, labels = label_sets(labels), rarest_label(labels)
+    dev = np.zeros_like(given_test) if given_dev is None else given_dev
 
     def take(among: np.ndarray, count: int, rng: np.random.Generator, **limits: int) -> np.ndarray:
         luck = rng.random(len(among))
@@ -158,8 +170,8 @@ def make_splits(
     for repeat, folds in enumerate(roles):
         rng = np.random.default_rng(seed_from("split", seed, repeat if design.resample else 0))
         if design.folds:
-            fold_of_row = _deal(labels, units, design.folds, rng)
-            folds[:] = np.where(fold_of_row == np.arange(design.folds)[:, None], TEST, TRAIN)
+            fold_of_row = _deal(sets, units, design.folds, rng)
+            folds[:] = np.where(fold_of_row == np.arange(len(folds))[:, None], TEST, TRAIN)
         elif design.train and design.test:
             folds[0, take(np.arange(len(labels)), design.train, rng, least=1, spare=1)] = TRAIN
             folds[0, take(np.flatnonzero(folds[0] == UNUSED), design.test, rng)] = TEST
@@ -167,16 +179,18 @@ def make_splits(
             if design.twice_real and has_reserve(len(labels), design):
                 folds[0, take(left, design.train, rng)] = RESERVE
         else:
-            folds[0, ~np.isin(units, units[given_test])] = TRAIN
+            folds[0, ~np.isin(units, units[given_test | dev])] = TRAIN
+            if design.validation:
+                folds[0, dev & ~np.isin(units, units[given_test])] = VALIDATION
             folds[0, given_test] = TEST
         for fold, role in enumerate(folds):
             train = np.flatnonzero(role == TRAIN)
-            if len(np.unique(labels[train])) < 2 or TEST not in role:
+            if len(np.unique(sets[train])) < 2 or TEST not in role:
                 raise UserError(
                     "Keeping duplicates and groups together leaves a split with no test rows or "
                     "with under two classes to train on. Use smaller groups or fewer folds."
                 )
-            if design.validation:
+            if design.validation and not dev.any():
                 rng = np.random.default_rng(seed_from("validation", seed, repeat, fold))
                 role[take(train, round(design.validation * len(train)), rng, spare=1)] = VALIDATION
     return Splits(roles, units)

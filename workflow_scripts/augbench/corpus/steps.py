@@ -37,10 +37,12 @@ class Contractions(Step):
     """Expands contractions: won't becomes will not."""
 
     name: str = "contractions"
+    #: Whether the next words decide between "is" and "has", and "would", "had" and "did".
+    context: bool = True
     needs_english = True
 
     def apply(self, text: str) -> str:
-        return expand_contractions(text)
+        return expand_contractions(text, self.context)
 
 
 class Strip(Step):

@@ -8,7 +8,7 @@ from statistics import fmean
 import regex
 
 from augbench.corpus.records import Record, read_records
-from augbench.corpus.settings import Column, Reading
+from augbench.corpus.settings import Column, Reading, as_list
 from augbench.errors import UserError, counted, some
 
 TEXT_NAMES = {
@@ -63,29 +63,32 @@ class Table:
             return int(column)
         raise UserError(
             f"{self.path} has no {role} column {column!r}. Its columns are "
-            f"{self._described(list(range(len(self.columns))))}."
+            f"{self.described(list(range(len(self.columns))))}."
         )
+
+    def find_all(self, given: Column | list[Column] | None, role: str) -> list[int]:
+        return [self.find(column, role) for column in as_list(given)]
 
     def text_columns(self, given: Column | list[Column] | None, taken: set[int]) -> list[int]:
         if given is not None:
-            return [
-                self.find(one, "text") for one in (given if isinstance(given, list) else [given])
-            ]
+            return self.find_all(given, "text")
         free, named = self.free(taken), self._named(TEXT_NAMES, taken)
         prose = free if len(free) == 1 else [i for i in free if _is_prose(self.columns[i])]
         return [self._only(named if len(named) == 1 else prose, "text", free)]
 
-    def label_column(self, given: Column | None, taken: set[int]) -> int:
-        if given is not None:
-            return self.find(given, "label")
-        free, named = self.free(taken), self._named(LABEL_NAMES, taken)
-        if not free and not named:
+    def likely_labels(self, taken: set[int]) -> list[int]:
+        free = self.free(taken)
+        repeating = free if len(free) == 1 else [i for i in free if _repeats(self.columns[i])]
+        return self._named(LABEL_NAMES, taken) or repeating
+
+    def label_column(self, taken: set[int]) -> int:
+        free, likely = self.free(taken), self.likely_labels(taken)
+        if not free and not likely:
             raise UserError(
                 f"{self.path} has no column left for the labels. It needs a text and a label "
                 "in each row, separated by a comma, tab or semicolon (else set the separator)."
             )
-        repeating = free if len(free) == 1 else [i for i in free if _repeats(self.columns[i])]
-        return self._only(named or repeating, "label", free)
+        return self._only(likely, "label", free)
 
     def free(self, taken: set[int]) -> list[int]:
         """The other columns that hold anything but row numbers."""
@@ -102,22 +105,24 @@ class Table:
 
     def _only(self, likely: list[int], role: str, free: list[int]) -> int:
         if len(likely) != 1:
-            choices = self._described(likely or free or list(range(len(self.columns))))
+            choices = self.described(likely or free or list(range(len(self.columns))))
             raise UserError(
                 f"{self.path}: cannot tell which column holds the {role}. Choose among "
                 f"{choices} with --{role} or the study's `{role}`."
+                + " Name several if each holds 0 or 1 for one label."
+                * (role == "label")
             )
-        self.notes.append(f"Took the {role} from column {self._described(likely)}.")
+        self.notes.append(f"Took the {role} from column {self.described(likely)}.")
         return likely[0]
 
-    def _described(self, indices: list[int]) -> str:
-        def described(index: int) -> str:
+    def described(self, indices: list[int]) -> str:
+        def shown(index: int) -> str:
             name = self.column_name(index)
             return (
                 repr(name) if isinstance(name, str) else f"{name} ({self.columns[index][0][:24]!r})"
             )
 
-        return some(map(described, indices), 12)
+        return some(map(shown, indices), 12)
 
 
 def _is_numbering(cells: list[str]) -> bool:
@@ -178,7 +183,7 @@ def _width(path: Path, names: list[str] | None, rows: list[Record]) -> int:
 def _header_position(rows: list[Record], how: Reading, usual_name: Column | None) -> int | None:
     if how.header is False:
         return None
-    given = [*(how.text if isinstance(how.text, list) else [how.text]), how.label, how.group]
+    given = [*as_list(how.text), *as_list(how.label), how.group, *how.translations.values()]
     asked = {_plain(name) for name in given if isinstance(name, str) and not name.isdecimal()}
     known = TEXT_NAMES | LABEL_NAMES | asked
     if isinstance(usual_name, str):

@@ -1,5 +1,6 @@
 """Writes a table in the format that its file name asks for."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -15,11 +16,12 @@ SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet", ".xlsx")
 EXCEL_ROWS, EXCEL_CHARACTERS = 1_048_575, 32_767
 
 
-def check_target(target: Path, source: Path) -> None:
+def check_target(target: Path, *sources: Path) -> None:
     """Refuses, before any work, an output that cannot be written or would replace the input."""
     if target.suffix.lower() not in SUFFIXES:
         raise UserError(f"{target}: {unknown('file type', target.suffix, SUFFIXES)}")
-    if target.is_dir() or (target.exists() and source.exists() and target.samefile(source)):
+    is_input = target.exists() and any(own.exists() and target.samefile(own) for own in sources)
+    if target.is_dir() or is_input:
         raise UserError(f"{target} is the input or a folder. Give --out another file name.")
 
 
@@ -32,10 +34,15 @@ def write_table(frame: pd.DataFrame, target: Path) -> None:
         elif suffix == ".jsonl":
             frame.to_json(draft, orient="records", lines=True, force_ascii=False)
         elif suffix == ".xlsx":
-            _write_workbook(frame, draft)
+            _write_workbook(frame.map(_flat), draft)
         else:
-            inert = frame.map(_inert).rename(columns=_inert)
+            inert = frame.map(lambda cell: _inert(_flat(cell))).rename(columns=_inert)
             inert.to_csv(draft, sep="," if suffix == ".csv" else "\t", index=False)
+
+
+def _flat(cell: object) -> object:
+    """A list of labels as JSON, which is read back as a list."""
+    return json.dumps(cell, ensure_ascii=False) if isinstance(cell, list) else cell
 
 
 def _inert(cell: object) -> object:

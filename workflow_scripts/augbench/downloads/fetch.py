@@ -29,11 +29,33 @@ def fetch(name: str) -> Path:
     return folder
 
 
+def to_supply(name: str) -> str:
+    """What the user must do for an entry that has no source. Empty if nothing."""
+    entry, folder = catalog()[name], paths.cache("downloads") / name
+    supplied = {} if entry.sources else supplied_checksums(name)
+    lacking = [f for f in entry.files if f not in supplied and not (folder / f).is_file()]
+    return _remedy(name, lacking) if lacking and not entry.sources else ""
+
+
+def supplied_checksums(name: str) -> dict[str, str]:
+    """Of the mirror's files that the catalogue has no checksum for, so that an edit counts."""
+    mirror, unknown = paths.mirror(), (f for f, known in catalog()[name].files.items() if not known)
+    local = {file: mirror / name / file for file in unknown} if mirror else {}
+    return {file: file_sha256(path) for file, path in local.items() if path.is_file()}
+
+
+def _remedy(name: str, files: list[str]) -> str:
+    return (
+        f"Put {some(files)} in a folder named {name}, and set {paths.MIRROR_VARIABLE} to the "
+        "folder above it."
+    )
+
+
 def _missing(name: str) -> list[str]:
     folder = paths.cache("downloads") / name
     return [
         file
-        for file, checksum in catalog()[name].files.items()
+        for file, checksum in (catalog()[name].files | supplied_checksums(name)).items()
         if not (folder / file).is_file() or (checksum and file_sha256(folder / file) != checksum)
     ]
 
@@ -75,10 +97,7 @@ def _download(name: str) -> None:
             problem = problem or f"{type(error).__name__}: {str(error)[:80]}"
         failures.append(f"\n  {source}: {problem}")
     if missing := _missing(name):
-        raise UserError(
-            f"Could not get {name}.{''.join(failures)}\nPut {some(missing)} in a folder "
-            f"named {name}, and set {paths.MIRROR_VARIABLE} to the folder above it."
-        )
+        raise UserError(f"Could not get {name}.{''.join(failures)}\n{_remedy(name, missing)}")
 
 
 def _take(name: str, source: Source, scratch: Path) -> None:

@@ -1,17 +1,19 @@
 """Words' nearest neighbours by cosine, many words to a matrix product."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 
 from augbench.downloads.models import fingerprint
 from augbench.downloads.vectors import find_vectors
 from augbench.engines.pooling import unit_length
 from augbench.engines.pretrained import derived
 from augbench.errors import UserError
+from augbench.store import Store
 
 PICKLES = (".kv", ".model", ".pkl", ".pickle", ".wordvectors")
 # Similarities are held for this many words and candidates at a time.
@@ -29,6 +31,21 @@ class WordVectors:
                 "Python: KeyedVectors.load(FILE).save_word2vec_format('vectors.bin', binary=True)"
             )
         self.fingerprint = fingerprint(self.file.parent, [self.file])
+
+    def stored(self, words: Sequence[str], count: int) -> dict[str, list[str]]:
+        """As `nearest`, through the store. A word without a vector has no neighbours."""
+
+        def compute(places: list[int]) -> Iterator[tuple[list[int], pa.Table]]:
+            for start in range(0, len(places), QUERIES):
+                batch = places[start : start + QUERIES]
+                found = self.nearest([words[place] for place in batch], count)
+                near = [found.get(words[place], []) for place in batch]
+                yield batch, pa.table({"near": pa.array(near, pa.list_(pa.string()))})
+
+        if not words:
+            return {}
+        store = Store("neighbours", {"vectors": self.fingerprint, "count": count}, quiet=True)
+        return dict(zip(words, store.fetch(words, compute)["near"].to_pylist(), strict=True))
 
     def nearest(self, words: Iterable[str], count: int) -> dict[str, list[str]]:
         """The `count` nearest other words of each word that has a vector, the nearest first."""

@@ -1,21 +1,23 @@
 """A pretrained model in the forms that engines run: torch, a bare tokenizer, CTranslate2."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from filelock import FileLock
 
 from augbench import atomic, paths
-from augbench.downloads.models import find_model
+from augbench.downloads.models import find_model, local_fingerprint
 from augbench.errors import UserError, some
 
 # These models reserve their first two positions.
 OFFSET_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet")
+
+Loaded = TypeVar("Loaded")
 
 
 def derived(fingerprint: str, name: str, make: Callable[[Path], object]) -> Path:
@@ -27,6 +29,16 @@ def derived(fingerprint: str, name: str, make: Callable[[Path], object]) -> Path
                 with atomic.replacing(target) as draft:
                     make(draft)
     return target
+
+
+def kept(kind: Callable[..., Loaded], name: str, *settings: Hashable) -> Loaded:
+    """`kind(name, *settings)`, kept between calls, since loading takes longer than a few texts."""
+    return _kept(cast(Hashable, kind), local_fingerprint(name), name, *settings)
+
+
+@lru_cache(maxsize=3)
+def _kept(kind: Any, fingerprint: str | None, *arguments: Hashable) -> Any:
+    return kind(*arguments)
 
 
 class Pretrained:

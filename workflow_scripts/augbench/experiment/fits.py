@@ -8,7 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from augbench import sequences
+from augbench.analysis.metrics import best_threshold
 from augbench.classifiers.base import Classifier, Fit, SteppedClassifier, Weights, cross_entropy
+from augbench.corpus.labels import as_marks, decided, rarest_label
+from augbench.corpus.splits import Split
 from augbench.engines.hardware import Device
 from augbench.experiment.pools import Ground
 from augbench.hashing import seed_from
@@ -29,6 +32,11 @@ class Trained(NamedTuple):
     test: np.ndarray
     chosen: float
     weights: Weights
+    #: The probability from which a label counts. None with one label a row.
+    threshold: float | None
+
+    def decided(self, probabilities: np.ndarray) -> np.ndarray:
+        return decided(probabilities, self.threshold)
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,8 @@ class Trainer:
     device: Device
     #: Each split's baseline, which scores rows for the loss filter and for mccl.
     baselines: Sequence[Weights] = ()
+    #: For multi-label data. If None, each fit chooses one on its validation rows.
+    threshold: float | None = None
     #: For a refit without validation rows; see `Fit.fixed`.
     fixed: float | None = None
 
@@ -88,7 +98,7 @@ class Trainer:
         pool = self.ground.pool
         probabilities = self.classifier.probabilities(self.baselines[split], pool.features[rows])
         losses = np.full(len(pool.copy), np.nan, np.float32)
-        losses[rows] = cross_entropy(probabilities, pool.targets[rows])
+        losses[rows] = cross_entropy(probabilities, pool.targets[rows], pool.multi_label)
         return losses
 
     def _fit(
@@ -107,21 +117,32 @@ class Trainer:
             batches = partial(
                 self._batches, arm, rows, losses, seed, logged=split.repeat == split.fold == 0
             )
-            fits.append(Fit(rows, split.validation, scored, seed, batches, self.fixed))
-        results = self.classifier.fit(self.ground.pool, fits, self.device)
+            may_stop = arm.sequence == VANILLA
+            fits.append(Fit(rows, split.validation, scored, seed, batches, self.fixed, may_stop))
+        pool = self.ground.pool
+        results = self.classifier.fit(pool, fits, self.device)
         for (arm, number, rows, _), fitted in zip(wanted, results, strict=True):
             split = self.ground.splits[number]
             ends = np.cumsum([len(split.validation), len(split.test)])
             validation, test, own = np.split(fitted.probabilities, ends)
-            trained = Trained(arm, number, rows, validation, test, fitted.chosen, fitted.weights)
-            yield trained, cross_entropy(own, self.ground.pool.targets[rows]) if len(own) else None
+            found = (validation, test, fitted.chosen, fitted.weights)
+            trained = Trained(arm, number, rows, *found, self._threshold(split, validation))
+            losses = cross_entropy(own, pool.targets[rows], pool.multi_label) if len(own) else None
+            yield trained, losses
+
+    def _threshold(self, split: Split, probabilities: np.ndarray) -> float | None:
+        if not self.ground.pool.multi_label:
+            return None
+        if self.threshold or not len(split.validation):
+            return self.threshold or 0.5
+        return best_threshold(self.ground.pool.labels(split.validation), probabilities)
 
     def _batches(
         self, arm: Arm, rows: np.ndarray, losses: np.ndarray | None, seed: int, logged: bool
     ) -> np.ndarray:
         assert isinstance(self.classifier, SteppedClassifier)
         pool = self.ground.pool
-        lesson = Lesson(pool.copy[rows] > 0, pool.targets[rows].argmax(axis=1), losses)
+        lesson = Lesson(pool.copy[rows] > 0, rarest_label(pool.labels(rows)), losses)
         budget = self.classifier.budget_for(int((~lesson.artificial).sum()))
         rng = np.random.default_rng([seed, 1])
         rounds: list[np.ndarray] = []
@@ -144,11 +165,12 @@ def _is_scored_by_plain(arm: Arm) -> bool:
 def label_drift(classifier: Classifier, ground: Ground, baseline: Weights) -> float | None:
     """The share of changed copies that the first split's baseline puts in another class.
 
-    Only copies of training rows that it classifies correctly count.
+    Only copies of training rows that it classifies correctly count. With several labels, its
+    likeliest must be among them.
     """
     pool, rows = ground.pool, ground.rows(ground.splits[0])
     right = np.zeros(len(pool.copy), bool)
     predicted = classifier.probabilities(baseline, pool.features[rows]).argmax(axis=1)
-    right[rows] = predicted == pool.targets[rows].argmax(axis=1)
+    right[rows] = as_marks(pool.labels(rows), pool.classes)[np.arange(len(rows)), predicted]
     copies = rows[pool.changed[rows] & right[pool.sources[rows, 0]]]
     return float(1 - right[copies].mean()) if len(copies) else None

@@ -16,14 +16,18 @@ from augbench.study.arms import Arm
 class Outcome:
     """Each list has an item per split."""
 
-    #: Predicted class numbers.
+    #: Predicted labels.
     validation: list[np.ndarray] = field(default_factory=list)
     test: list[np.ndarray] = field(default_factory=list)
     chosen: list[float] = field(default_factory=list)
+    #: Empty with one label a row.
+    thresholds: list[float] = field(default_factory=list)
 
     def add(self, trained: Trained) -> None:
-        self.validation.append(trained.validation.argmax(axis=1).astype(np.int16))
-        self.test.append(trained.test.argmax(axis=1).astype(np.int16))
+        kind = np.int16 if trained.threshold is None else bool
+        self.validation.append(trained.decided(trained.validation).astype(kind))
+        self.test.append(trained.decided(trained.test).astype(kind))
+        self.thresholds += [trained.threshold] if trained.threshold else []
         self.chosen.append(trained.chosen)
 
 
@@ -34,6 +38,7 @@ def save_outcomes(outcomes: Mapping[Arm, Outcome], path: Path) -> None:
         arrays[f"classes{number}"] = np.concatenate(parts)
         arrays[f"ends{number}"] = np.cumsum([len(part) for part in parts])
         arrays[f"chosen{number}"] = np.array(outcome.chosen)
+        arrays[f"thresholds{number}"] = np.array(outcome.thresholds)
     with atomic.replacing(path) as draft:
         np.savez(draft, allow_pickle=False, **arrays)
 
@@ -43,6 +48,7 @@ def load_outcomes(path: Path) -> dict[Arm, Outcome]:
     with np.load(path) as saved:
         for number, fields in enumerate(json.loads(str(saved["arms"]))):
             parts = np.split(saved[f"classes{number}"], saved[f"ends{number}"][:-1])
-            chosen = saved[f"chosen{number}"].tolist()
-            outcomes[Arm(*fields)] = Outcome(parts[: len(chosen)], parts[len(chosen) :], chosen)
+            chosen, thresholds = (saved[f"{k}{number}"].tolist() for k in ("chosen", "thresholds"))
+            validation, test = parts[: len(chosen)], parts[len(chosen) :]
+            outcomes[Arm(*fields)] = Outcome(validation, test, chosen, thresholds)
     return outcomes

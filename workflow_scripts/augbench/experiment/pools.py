@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
-from augbench.augmenters.base import BlendAugmenter, VectorAugmenter
-from augbench.augmenters.generation import augment_vectors, requests_for
+from augbench.augmenters.base import BlendAugmenter, TextAugmenter, VectorAugmenter
+from augbench.augmenters.generation import augment_rows, augment_vectors, requests_for
 from augbench.classifiers.base import Pool
+from augbench.corpus.labels import as_marks, class_names, class_numbers
 from augbench.corpus.splits import Split
 from augbench.corpus.steps import Step, run_steps
 from augbench.engines.encoder import Encoder
@@ -38,8 +39,11 @@ class Material:
     classes: list[str]
     #: False for rows that preprocessing keeps out of training.
     admitted: np.ndarray
-    #: A text augmenter's rows: `source` (a position), `copy, text, changed`.
+    #: A row augmenter's rows: `source` (a position), `copy, text, changed`.
     copies: pd.DataFrame | None = None
+
+    def targets(self, labels: np.ndarray) -> np.ndarray:
+        return as_marks(labels, len(self.classes)).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Ground:
     def rows(self, split: Split) -> np.ndarray:
         rows = visible(self.pool, split.train[self.admitted[split.train]])
         rows = rows[self.admitted[rows]]
-        if np.count_nonzero(self.pool.targets[rows].any(axis=0)) < 2:
+        if not (self.pool.targets[rows] != self.pool.targets[rows[:1]]).any():
             raise UserError(
                 "Preprocessing leaves under two classes to train on. Lower min_length's `words`, "
                 "or remove a step."
@@ -69,7 +73,7 @@ def grounds(
     material: Material, recipe: Recipe, encoder: Encoder | None, splits: Sequence[Split]
 ) -> Iterator[Ground]:
     """One for all splits or, if anything is fitted on training rows, one per training set."""
-    per_fold = bool(recipe.steps) or isinstance(recipe.augmenter, BlendAugmenter)
+    per_fold = recipe.steps or (recipe.augmenter and recipe.augmenter.scope == "fold")
     for _, group in groupby(splits, lambda split: split.train.tobytes() if per_fold else None):
         yield _ground(material, recipe, encoder, list(group))
 
@@ -77,47 +81,73 @@ def grounds(
 def _ground(
     material: Material, recipe: Recipe, encoder: Encoder | None, splits: list[Split]
 ) -> Ground:
-    real = len(material.texts)
+    """The order is: row copies, fold steps, fold copies, encoding, vector copies."""
+    real, method = len(material.texts), recipe.augmenter
     train = np.unique(np.concatenate([split.train for split in splits]))
     train = train[material.admitted[train]]
-    texts, sources = material.texts, np.arange(real)
-    copy, changed = np.zeros(real, int), np.zeros(real, bool)
+    pool = Pool(
+        np.array(material.texts, dtype=object),
+        material.targets(material.labels),
+        np.arange(real)[:, None],
+        np.zeros(real, int),
+        np.zeros(real, bool),
+        material.labels.ndim == 2,
+    )
     if material.copies is not None:
         made = material.copies[material.copies["source"].isin(train)]
-        texts = texts + made["text"].tolist()
-        sources, copy, changed = (
-            np.concatenate([own, made[column].to_numpy(own.dtype)])
-            for own, column in ((sources, "source"), (copy, "copy"), (changed, "changed"))
-        )
-    texts, admitted, steps = run_steps(recipe.steps, texts, train)
-    admitted &= material.admitted[sources]
-    features = encoder.stored(texts) if encoder else np.array(texts, dtype=object)
-    targets = np.eye(len(material.classes), dtype=np.float32)[material.labels[sources]]
-    pool = Pool(features, targets, sources[:, None], copy, changed)
+        pool = _with_texts(pool, made, pool.targets[made["source"]])
+    texts, admitted, steps = run_steps(recipe.steps, pool.features.tolist(), train)
+    pool = replace(pool, features=np.array(texts, dtype=object))
+    admitted &= material.admitted[pool.sources[:, 0]]
+    train = train[admitted[train]]
 
-    train, seconds, started = train[admitted[train]], 0.0, time.monotonic()
-    if isinstance(recipe.augmenter, VectorAugmenter) and encoder:
-        requests = requests_for(
-            recipe.augmenter, [texts[row] for row in train], recipe.copies, recipe.seed
-        )
+    if isinstance(method, TextAugmenter) and method.scope == "fold":
+        labels = class_names(material.labels[train], material.classes)
+        rows = pd.DataFrame({"row_id": train, "text": pool.features[train], "label": labels})
+        made = augment_rows(method, rows, recipe.copies, recipe.seed, recipe.device).frame
+        targets = material.targets(class_numbers(made["label"], material.classes)[1])
+        pool = _with_texts(pool, made.assign(source=made["source_id"]), targets)
+    if encoder:
+        pool = replace(pool, features=encoder.stored(pool.features.tolist()))
+
+    seconds, started = 0.0, time.monotonic()
+    if isinstance(method, VectorAugmenter) and encoder:
+        requests = requests_for(method, [texts[row] for row in train], recipe.copies, recipe.seed)
         own = np.repeat(train, recipe.copies)
         numbers = np.array([request.copy for request in requests])
-        vectors, seconds = augment_vectors(recipe.augmenter, requests, encoder)
-        pool = _extended(pool, vectors, targets[own], own[:, None], numbers)
-    elif isinstance(recipe.augmenter, BlendAugmenter):
+        vectors, seconds = augment_vectors(method, requests, encoder)
+        pool = _extended(pool, vectors, pool.targets[own], own[:, None], numbers)
+    elif isinstance(method, BlendAugmenter):
         for number in range(1, recipe.copies + 1):
-            seed = seed_from(recipe.augmenter.name, recipe.seed, train.tolist(), number)
-            blend = recipe.augmenter.blend(len(train), np.random.default_rng(seed))
+            seed = seed_from(method.name, recipe.seed, train.tolist(), number)
+            blend = method.blend(len(train), np.random.default_rng(seed))
             parts, shares = train[blend.sources], blend.shares.astype(np.float32)
-            mixed = (np.einsum("rk,rkd->rd", shares, table[parts]) for table in (features, targets))
-            pool = _extended(pool, next(mixed), next(mixed), parts, np.full(len(train), number))
+            vectors, targets = (
+                np.einsum("rk,rkd->rd", shares, table[parts])
+                for table in (pool.features, pool.targets)
+            )
+            pool = _extended(pool, vectors, targets, parts, np.full(len(train), number))
         seconds = time.monotonic() - started
     admitted = np.pad(admitted, (0, len(pool.copy) - len(admitted)), constant_values=True)
     return Ground(pool, admitted, splits, steps, seconds)
 
 
+def _with_texts(pool: Pool, made: pd.DataFrame, targets: np.ndarray) -> Pool:
+    if made.empty:
+        return pool
+    texts, sources = made["text"].to_numpy(object), made[["source"]].to_numpy(int)
+    return _extended(
+        pool, texts, targets, sources, made["copy"].to_numpy(int), made["changed"].to_numpy(bool)
+    )
+
+
 def _extended(
-    pool: Pool, features: np.ndarray, targets: np.ndarray, sources: np.ndarray, copy: np.ndarray
+    pool: Pool,
+    features: np.ndarray,
+    targets: np.ndarray,
+    sources: np.ndarray,
+    copy: np.ndarray,
+    changed: np.ndarray | bool = True,
 ) -> Pool:
     wider = np.pad(pool.sources, ((0, 0), (0, sources.shape[1] - pool.sources.shape[1])), "edge")
     return Pool(
@@ -125,5 +155,6 @@ def _extended(
         np.concatenate([pool.targets, targets]),
         np.concatenate([wider, sources]),
         np.concatenate([pool.copy, copy]),
-        np.concatenate([pool.changed, np.ones(len(copy), bool)]),
+        np.concatenate([pool.changed, np.broadcast_to(changed, len(copy))]),
+        pool.multi_label,
     )

@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
 
 from augbench.analysis import verdicts
 from augbench.analysis.intervals import Design, Scores
-from augbench.analysis.metrics import METRICS, Metric, per_class
+from augbench.analysis.metrics import Metric, metrics_for, per_class, score_of_nothing
+from augbench.corpus.labels import class_sizes
 from augbench.corpus.splits import Splits
 from augbench.experiment.choice import choose
 from augbench.experiment.outcomes import Outcome
@@ -20,12 +22,12 @@ from augbench.study.schema import NONE, TWICE_REAL
 class Result(BaseModel):
     arm: Arm
     score: float
-    accuracy: float
-    macro_f1: float
+    metrics: dict[Metric, float]
     #: The score on each split.
     scores: list[float]
-    #: The median checkpoint or regularisation.
+    #: The median checkpoint or regularisation, and the median threshold if multi-label.
     chosen: float
+    threshold: float | None
     gain: float = 0.0
     gain_low: float | None = None
     gain_high: float | None = None
@@ -55,10 +57,15 @@ class Summary(BaseModel):
     score: float
     score_low: float
     score_high: float
-    accuracy: float
-    macro_f1: float
+    metrics: dict[Metric, float]
+    #: The per-label accuracy of predicting no label, if multi-label.
+    nothing: float | None
     #: Of those choices too, in the classes' order.
     classes: list[ClassResult]
+
+    @property
+    def multi_label(self) -> bool:
+        return self.nothing is not None
 
     def result(self, arm: Arm) -> Result:
         return next(result for result in self.results if result.arm == arm)
@@ -92,10 +99,12 @@ def summarise(
     designs = Designs.of(labels, splits)
     choice, predictions = _choices(outcomes, designs.validation, metric)
     quoted = {
-        name: designs.test.estimate(designs.test.scores(name, predictions)) for name in METRICS
+        name: designs.test.estimate(designs.test.scores(name, predictions))
+        for name in metrics_for(labels)
     }
-    truth = labels[np.concatenate(designs.test.parts)]
-    classes = per_class(truth, np.concatenate(predictions), int(labels.max()) + 1)
+    truths = [labels[rows] for rows in designs.test.parts]
+    count = len(class_sizes(labels))
+    classes = per_class(np.concatenate(truths), np.concatenate(predictions), count)
     low, high = designs.test.score_interval(quoted[metric])
     return Summary(
         metric=metric,
@@ -105,8 +114,8 @@ def summarise(
         score=quoted[metric].mean,
         score_low=low,
         score_high=high,
-        accuracy=quoted["accuracy"].mean,
-        macro_f1=quoted["macro_f1"].mean,
+        metrics={name: estimate.mean for name, estimate in quoted.items()},
+        nothing=score_of_nothing(truths),
         classes=[
             ClassResult(**dict(zip(classes, values, strict=True)))
             for values in zip(*classes.values(), strict=True)
@@ -120,15 +129,15 @@ def judge(
     """Each arm against its classifier's baseline. Controls are a family of their own for Holm."""
     results, scores = {}, dict[Arm, Scores]()
     for arm, outcome in outcomes.items():
-        both = {name: design.scores(name, outcome.test) for name in METRICS}
-        scores[arm] = both[metric]
+        every = {name: design.scores(name, outcome.test) for name in metrics_for(design.labels)}
+        scores[arm] = every[metric]
         results[arm] = Result(
             arm=arm,
-            score=both[metric].per_split.mean(),
-            accuracy=both["accuracy"].per_split.mean(),
-            macro_f1=both["macro_f1"].per_split.mean(),
-            scores=both[metric].per_split.tolist(),
-            chosen=float(np.quantile(outcome.chosen, 0.5, method="nearest")),
+            score=every[metric].per_split.mean(),
+            metrics={name: own.per_split.mean() for name, own in every.items()},
+            scores=every[metric].per_split.tolist(),
+            chosen=_median(outcome.chosen),
+            threshold=_median(outcome.thresholds) if outcome.thresholds else None,
         )
     for controls in (False, True):
         family = [arm for arm in outcomes if arm != arm.baseline and arm.is_control == controls]
@@ -146,6 +155,10 @@ def judge(
             if result.verdict == verdicts.HELPS:
                 result.credit = _credit(arm, scores, design)
     return list(results.values())
+
+
+def _median(values: Sequence[Any]) -> Any:
+    return np.quantile(values, 0.5, axis=0, method="nearest").tolist()
 
 
 def _credit(arm: Arm, scores: Mapping[Arm, Scores], design: Design) -> str:

@@ -14,6 +14,7 @@ from augbench import __version__, atomic
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.base import Weights
 from augbench.classifiers.saving import load_weights, save_weights
+from augbench.corpus.labels import class_names, confidence, decided
 from augbench.corpus.settings import Column
 from augbench.corpus.steps import AnyStep, run_steps
 from augbench.downloads.models import find_model
@@ -23,7 +24,7 @@ from augbench.engines.settings import EncoderSettings
 from augbench.errors import UserError
 from augbench.settings import explained
 
-FORMAT = 1
+FORMAT = 2
 CARD, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
 
 
@@ -31,6 +32,8 @@ class Card(BaseModel):
     format: int = FORMAT
     augbench: str = __version__
     classes: list[str]
+    #: The probability from which a label counts. None with one label a row.
+    threshold: float | None = None
     classifier: AnyClassifier
     #: As fitted.
     preprocessing: list[AnyStep]
@@ -65,7 +68,7 @@ class Model:
             fields = json.loads((folder / CARD).read_bytes())
             if fields["format"] > FORMAT:
                 raise UserError(f"{folder} was exported by a newer augbench. Upgrade to load it.")
-            self.card = Card.model_validate(fields)
+            self.card = Card.model_validate(_migrated(fields))
             self._weights = load_weights(folder / WEIGHTS)[0]
         except ValidationError as error:
             raise explained(error, str(folder / CARD)) from None
@@ -95,7 +98,21 @@ class Model:
         return np.concatenate(parts)
 
     def predict(self, texts: Iterable[str]) -> np.ndarray:
-        return self.classes_[self.predict_proba(texts).argmax(axis=1)]
+        """A label per text or, from a multi-label model, a list of labels."""
+        return self.answers(self.predict_proba(texts))[0]
+
+    def answers(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The predictions, and their probabilities."""
+        labels = decided(probabilities, self.card.threshold)
+        chances = confidence(probabilities.astype(float).round(6), labels)
+        return class_names(labels, self.card.classes), chances
+
+
+def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
+    if fields["format"] == 1:
+        for step in fields["preprocessing"]:
+            step |= {"context": False} if step["name"] == "contractions" else {}
+    return fields
 
 
 def text_list(texts: Iterable[str]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import regex
 
-from augbench.corpus.dataset import class_numbers
+from augbench.corpus.labels import Label, class_numbers, class_sizes
 from augbench.corpus.splits import find_units
 from augbench.experiment.summary import Summary
 from augbench.report.findings import Augmented, Findings
@@ -59,10 +59,13 @@ def bars(values: Iterable[tuple[str, float]]) -> list[Bar]:
     return [Bar(label, value, round(100 * value / longest, 1)) for label, value in pairs]
 
 
+def class_bars(findings: Findings) -> list[Bar]:
+    classes, labels = class_numbers(findings.rows["label"])
+    return bars(zip(classes, class_sizes(labels).tolist(), strict=True))
+
+
 def profile(findings: Findings) -> dict[str, Any]:
-    rows = findings.rows
-    classes, labels = class_numbers(rows["label"])
-    sizes = bars(zip(classes, np.bincount(labels).tolist(), strict=True))
+    rows, sizes = findings.rows, class_bars(findings)
     lengths = np.array([len(text.split()) for text in rows["text"]])
     width = math.ceil(max(np.quantile(lengths, 0.99), 1) / HISTOGRAM_BARS)
     last = int(np.quantile(lengths, 0.99) - 1) // width
@@ -75,7 +78,7 @@ def profile(findings: Findings) -> dict[str, Any]:
         "most_words": int(lengths.max()),
         "lengths": bars((str(bar * width + 1), count) for bar, count in enumerate(counts.tolist())),
         "duplicates": len(rows) - len(set(same)),
-        "conflicts": int((rows["label"].groupby(same).nunique() > 1).sum()),
+        "conflicts": int((rows["label"].map(str).groupby(same).nunique() > 1).sum()),
     }
 
 
@@ -102,6 +105,10 @@ def marked(source: str, copy: str) -> list[Piece]:
     return [piece for piece in pieces if piece.text] + [Piece("same", " …")] * cut
 
 
+def shown_label(label: Label) -> str:
+    return label if isinstance(label, str) else ", ".join(label) or "no label"
+
+
 def sample_edits(findings: Findings, augmented: Augmented) -> list[tuple[str, list[Piece]]]:
     """Changed copies drawn at random, from short texts where there are enough."""
     if augmented.copies is None:
@@ -111,15 +118,21 @@ def sample_edits(findings: Findings, augmented: Augmented) -> list[tuple[str, li
         [len(findings.texts[row]) < SHOWN_CHARACTERS * 0.8 for row in changed["source"]]
     ]
     among = short if len(short) >= SAMPLE_EDITS else changed
+    among = among[among["flipped"]] if "flipped" in among and among["flipped"].any() else among
     drawn = among.sample(min(SAMPLE_EDITS, len(among)), random_state=0)
-    return [(row.label, marked(findings.texts[row.source], row.text)) for row in drawn.itertuples()]
+    return [
+        (shown_label(row.label), marked(findings.texts[row.source], row.text))
+        for row in drawn.itertuples()
+    ]
 
 
 def stage_times(receipts: Sequence[dict[str, Any]]) -> list[Bar]:
     seconds: Counter[str] = Counter()
     for receipt in receipts:
         detail = receipt["job"].get(
-            {"train": "classifier", "augment": "augmenter"}.get(receipt["stage"])
+            {"train": "classifier", "audit": "classifier", "augment": "augmenter"}.get(
+                receipt["stage"]
+            )
         )
         seconds[f"{receipt['stage']} {detail}" if detail else receipt["stage"]] += receipt[
             "seconds"

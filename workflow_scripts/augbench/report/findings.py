@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from augbench.augmenters.base import Augmenter
 from augbench.corpus.splits import Splits
+from augbench.experiment.audit import Leaky
 from augbench.experiment.summary import Summary
+from augbench.study.arms import Arm
 from augbench.study.schema import Dataset
 
 
@@ -31,8 +34,11 @@ class Findings:
     rows: pd.DataFrame
     #: As the augmenters saw them.
     texts: list[str]
+    #: False for rows that those steps keep out of training.
+    admitted: np.ndarray
     splits: Splits
     language: str
     augmented: list[Augmented]
     notes: list[str]
     receipts: list[dict[str, Any]]
+    audit: dict[Arm, Leaky]

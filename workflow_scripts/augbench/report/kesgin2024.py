@@ -1,24 +1,20 @@
 """Kesgin and Amasyali's (2024) tables from our runs, with the published figures beside them."""
 
-import csv
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from augbench import paths
 from augbench.analysis.verdicts import HELPS, HURTS, LEVEL, signed_confidence
+from augbench.augmenters.duplicate import DUPLICATE
 from augbench.report.findings import Findings
+from augbench.report.published import published
 from augbench.sequences import SEQUENCES
 from augbench.study.arms import VANILLA, Arm
 from augbench.study.schema import NONE, TWICE_REAL, Study
 
-CLASSIFIER = "mlp"
-
-
-def published(table: str) -> list[dict[str, str]]:
-    with (paths.WORKFLOW / "data" / "published" / "kesgin2024" / f"{table}.csv").open() as file:
-        return list(csv.DictReader(file))
+PAPER, CLASSIFIER = "kesgin2024", "mlp"
 
 
 def _arm(row: dict[str, str]) -> Arm:
@@ -63,7 +59,7 @@ class Tables:
             (_arm(row), Arm(CLASSIFIER, sequence=row["against"])): Tally(
                 int(row["wins"]), int(row["losses"])
             )
-            for row in published("wins")
+            for row in published(PAPER, "wins")
         }
 
     def signed(self, dataset: str, arm: Arm, against: Arm) -> float | None:
@@ -90,7 +86,7 @@ class Tables:
         return [line for arm in arms if (line := self.line(arm))]
 
     def by_rate(self) -> list[Line]:
-        ids = ["duplicate", *self.ids]
+        ids = [DUPLICATE, *self.ids]
         arms = [Arm(CLASSIFIER, name, n) for name in ids for n in self.study.copies]
         return self._lines([Arm(CLASSIFIER, TWICE_REAL), *arms])
 
@@ -103,12 +99,13 @@ class Tables:
             for keep in shares
         )
 
+    @cached_property
     def sequences(self) -> list[Line]:
         """All at one copy and unfiltered, where the paper shows each sequence's best three."""
         return self._lines(
             Arm(CLASSIFIER, name, int(name != NONE), 1.0, sequence)
             for sequence in SEQUENCES
-            for name in (NONE, "duplicate", *self.ids)
+            for name in (NONE, DUPLICATE, *self.ids)
             if (name, sequence) != (NONE, VANILLA)
         )
 
@@ -120,10 +117,12 @@ class Tables:
 
     def heatmap(self) -> list[tuple[Arm, list[Cell]]]:
         """The paper's rows, and the curricula without augmentation."""
-        stated = {(_arm(row), row["dataset"]): float(row["signed"]) for row in published("heatmap")}
+        stated = {
+            (_arm(row), row["dataset"]): float(row["signed"]) for row in published(PAPER, "heatmap")
+        }
         shown = {arm for arm, _ in stated}
         arms = [
-            line.arm for line in self.sequences() if line.arm in shown or line.arm.augmenter == NONE
+            line.arm for line in self.sequences if line.arm in shown or line.arm.augmenter == NONE
         ]
         return [
             (
@@ -138,7 +137,7 @@ class Tables:
 
     def times(self) -> list[tuple[str, float, str | None]]:
         """Each augmenter's mean seconds per 1,000 copies, and the paper's milliseconds."""
-        stated = {row["augmenter"]: row["milliseconds"] for row in published("times")}
+        stated = {row["augmenter"]: row["milliseconds"] for row in published(PAPER, "times")}
         costs: dict[str, list[float]] = {}
         for augmented in (own for findings in self.found for own in findings.augmented):
             if (cost := augmented.receipt.get("seconds_per_1000")) is not None:

@@ -11,6 +11,7 @@ COLUMNS = [
     *("gain", "gain_low", "gain_high", "p_adjusted", "verdict"),
     *("accuracy", "macro_f1", "score_sd", "gain_bound", "p_value", "credit", "control", "exported"),
 ]
+MULTI_LABEL_COLUMNS = ["micro_f1", "label_accuracy", "label_accuracy_of_nothing"]
 
 
 def leaderboard(found: Sequence[Findings], papers_test: bool) -> pd.DataFrame:
@@ -28,8 +29,12 @@ def leaderboard(found: Sequence[Findings], papers_test: bool) -> pd.DataFrame:
             ),
             **result.arm._asdict(),
             **dict(result),
+            **result.metrics,
+            "label_accuracy_of_nothing": findings.summary.nothing,
         }
         for findings in found
         for result in sorted(findings.summary.results, key=lambda result: -result.score)
     ]
-    return pd.DataFrame(rows, columns=COLUMNS + ["signed_confidence"] * papers_test)
+    multi_label = any(findings.summary.multi_label for findings in found)
+    more = MULTI_LABEL_COLUMNS * multi_label + ["signed_confidence"] * papers_test
+    return pd.DataFrame(rows, columns=COLUMNS + more)

@@ -10,10 +10,16 @@ from augbench.engines.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 from augbench.errors import counted, some
 from augbench.experiment.summary import Result, Summary
 from augbench.report.findings import Findings
+from augbench.report.leakage import gaps
 from augbench.study.arms import VANILLA, Arm
 from augbench.study.schema import NONE, TWICE_REAL, Study
 
-METRIC_NAMES = {"accuracy": "accuracy", "macro_f1": "macro F1"}
+METRIC_NAMES = {
+    "accuracy": "accuracy",
+    "macro_f1": "macro F1",
+    "micro_f1": "micro F1",
+    "label_accuracy": "per-label accuracy",
+}
 
 
 class Headline(NamedTuple):
@@ -33,6 +39,18 @@ def points(fraction: float) -> str:
     return f"{rounded:+.1f}".replace("-", "−") if rounded else "0.0"
 
 
+def metric_name(summary: Summary, metric: str | None = None) -> str:
+    metric = metric or summary.metric
+    return "exact match" if metric == "accuracy" and summary.multi_label else METRIC_NAMES[metric]
+
+
+def trivial_score(summary: Summary) -> str:
+    """Per-label accuracy looks good for any model, so this goes wherever it does."""
+    if summary.metric != "label_accuracy" or summary.nothing is None:
+        return ""
+    return f" Predicting no label scores {percent(summary.nothing)}."
+
+
 def treatment(arm: Arm) -> str:
     """An arm without its classifier: `aeda ×3, keep 50%, ccl`."""
     names = {NONE: "no augmentation", TWICE_REAL: "twice the real rows"}
@@ -43,7 +61,8 @@ def treatment(arm: Arm) -> str:
 
 def protocol(design: Evaluation) -> str:
     if design.folds:
-        return f"{design.folds}-fold cross-validation, {counted(design.repeats, 'repeat')}"
+        part = f"{design.folds_run} folds of " if design.folds_run else ""
+        return f"{part}{design.folds}-fold cross-validation, {counted(design.repeats, 'repeat')}"
     if design.split:
         return f"the given test rows, {counted(design.repeats, 'run')}"
     sizes = f"{design.train:,} training and {design.test:,} test rows"
@@ -55,7 +74,7 @@ def headline(summary: Summary, useful_gain: float) -> Headline:
     helping = [result for result in summary.results if result.verdict == HELPS]
     earned = [r for r in helping if r.credit == "augmenter" and not r.arm.is_control]
     hurting = list(dict.fromkeys(r.arm.augmenter for r in tried if r.verdict == HURTS))
-    metric, action = METRIC_NAMES[summary.metric], _action(summary, bool(earned))
+    metric, action = metric_name(summary), _action(summary, bool(earned))
     if earned:
         best = max(earned, key=lambda result: result.score)
         return Headline("helps", "Augmentation helps here.", _gain(best, metric), action)
@@ -105,12 +124,33 @@ def _action(summary: Summary, something_helps: bool) -> str:
 
 
 def expected_score(summary: Summary) -> str:
-    other = "macro_f1" if summary.metric == "accuracy" else "accuracy"
-    return (
-        f"{METRIC_NAMES[summary.metric]} {percent(summary.score)} (95% interval "
-        f"{percent(summary.score_low)} to {percent(summary.score_high)}), "
-        f"{METRIC_NAMES[other]} {percent(getattr(summary, other))}"
-    )
+    parts = []
+    for metric in dict.fromkeys([summary.metric, *summary.metrics]):
+        remarks = ", ".join(remarks_on(summary, metric))
+        score = f"{metric_name(summary, metric)} {percent(summary.metrics[metric])}"
+        parts.append(f"{score} ({remarks})" if remarks else score)
+    return ", ".join(parts)
+
+
+def remarks_on(summary: Summary, metric: str) -> list[str]:
+    remarks = []
+    if metric == summary.metric:
+        low, high = percent(summary.score_low), percent(summary.score_high)
+        remarks.append(f"95% interval {low} to {high}")
+    if metric == "label_accuracy" and summary.nothing is not None:
+        remarks.append(f"predicting no label scores {percent(summary.nothing)}")
+    return remarks
+
+
+def leakage_found(findings: Findings) -> list[str]:
+    augmented = [gap for gap in gaps(findings) if gap.arm.copies]
+    tried = [gap for gap in augmented if not gap.arm.is_control]
+    if not (gap := max(tried or augmented, key=lambda gap: gap.leaky_gain, default=None)):
+        return []
+    return [
+        f"Leak audit: augmented before the split, {gap.arm.classifier} with {treatment(gap.arm)} "
+        f"seems to gain {points(gap.leaky_gain)} points. Its real gain is {points(gap.gain)}."
+    ]
 
 
 def notes(study: Study, findings: Findings) -> list[str]:
@@ -138,7 +178,8 @@ def as_text(study: Study, found: Sequence[Findings]) -> str:
             "  " + f"{head.evidence} {head.action}".strip(),
             f"  Model: {summary.choice.classifier}, {treatment(summary.choice)}. "
             f"Expect {expected_score(summary)}.",
+            *(f"  {line}" for line in leakage_found(findings)),
             *(f"  Note: {note}" for note in notes(study, findings)),
         ]
         blocks.append("\n".join(lines) + "\n")
-    return "\n".join(blocks)
+    return "\n".join(blocks + [f"{reason}\n" for reason in study.missing])

@@ -16,7 +16,8 @@ def run(dataset: str, augmenter: str, recipe: Recipe) -> dict:
     assert encoder is not None
     material = files.material(recipe)
     found = {}
-    for ground in grounds(material, recipe, encoder, files.splits.each()):
+    splits = [] if files.is_idle(recipe.augmenter) else files.splits.each()
+    for ground in grounds(material, recipe, encoder, splits):
         if recipe.augmenter and recipe.augmenter.makes == "vectors":
             found = _measured(ground)
     if not recipe.augmenter and (cut := encoder.count_cut(material.texts)):

@@ -20,10 +20,10 @@ def run(dataset: str, study: Study) -> dict:
     files = Files(dataset)
     summary = Summary.model_validate_json(files.path(layout.SUMMARY).read_bytes())
     arm = summary.choice
-    classifier = study.classifiers_by_name()[arm.classifier]
+    classifier = study.classifiers_of(dataset)[arm.classifier]
     recipe = Recipe.of(study, dataset, arm.augmenter, classifier.reads == "vectors")
-    material, nothing = files.material(recipe), np.empty(0, int)
-    everything = Split(0, 0, np.arange(len(material.texts)), nothing, nothing)
+    material = files.material(recipe)
+    everything = Split.training_on(np.arange(len(material.texts)))
     [ground] = grounds(material, recipe, files.encoder(recipe), [everything])
 
     trainer = Trainer(classifier, ground, study.curriculum, study.seed, study.device)
@@ -35,6 +35,7 @@ def run(dataset: str, study: Study) -> dict:
 
     card = Card(
         classes=material.classes,
+        threshold=summary.result(arm).threshold,
         classifier=classifier,
         preprocessing=by_scope(study.datasets[dataset].preprocessing or [])[0] + ground.steps,
         encoder=recipe.encoder,

@@ -7,8 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 
-from augbench.corpus.dataset import class_numbers
+from augbench.augmenters.base import Augmenter
+from augbench.augmenters.duplicate import DUPLICATE
+from augbench.corpus.labels import class_numbers
 from augbench.corpus.splits import Splits
 from augbench.engines.encoder import Encoder
 from augbench.experiment.pools import Material
@@ -17,19 +20,33 @@ from augbench.study.recipe import Recipe
 from augbench.study.schema import NONE
 
 
+def _read(path: Path) -> pd.DataFrame:
+    """pandas would give lists of labels as arrays."""
+    table = pq.ParquetFile(path).read()
+    return table.to_pandas().assign(label=pd.Series(table["label"].to_pylist()))
+
+
 class Files:
     def __init__(self, dataset: str) -> None:
         self.dataset = dataset
 
     def path(self, template: str, **wildcards: str) -> Path:
-        return Path(template.format(dataset=self.dataset, **wildcards))
+        return Path(template.format_map({"dataset": self.dataset, **wildcards}))
 
     def receipt(self, stage: str, **wildcards: str) -> dict[str, Any]:
         return json.loads(self.path(layout.RECEIPT[stage], **wildcards).read_bytes())
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        return pd.read_parquet(self.path(layout.ROWS))
+        return _read(self.path(layout.ROWS))
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return class_numbers(self.rows["label"])[0]
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return class_numbers(self.rows["label"], self.classes)[1]
 
     @cached_property
     def texts(self) -> pd.DataFrame:
@@ -46,15 +63,21 @@ class Files:
 
     def copies(self, augmenter: str) -> pd.DataFrame:
         """With `source`, the position of each copy's row."""
-        made = pd.read_parquet(self.path(layout.AUGMENTED, augmenter=augmenter))
+        made = _read(self.path(layout.AUGMENTED, augmenter=augmenter))
         return made.assign(source=np.searchsorted(self.rows["row_id"], made["source_id"]))
 
+    def is_idle(self, method: Augmenter | None) -> bool:
+        """Whether a text augmenter changed no row, so that its arms are left out."""
+        if not method or method.makes != "text" or method.name == DUPLICATE:
+            return False
+        return not self.receipt("augment", augmenter=method.id)["counts"]["new"]
+
     def material(self, recipe: Recipe) -> Material:
-        classes, labels = class_numbers(self.rows["label"])
         method = recipe.augmenter
-        copies = self.copies(method.id) if method and method.makes == "text" else None
-        texts = self.texts["text"].tolist()
-        return Material(texts, labels, classes, self.texts["admitted"].to_numpy(), copies)
+        by_row = method and method.makes == "text" and method.scope == "row"
+        texts, admitted = self.texts["text"].tolist(), self.texts["admitted"].to_numpy()
+        copies = self.copies(method.id) if method and by_row else None
+        return Material(texts, self.labels, self.classes, admitted, copies)
 
     def encoder(self, recipe: Recipe) -> Encoder | None:
         """In the precision that the real rows were encoded in, perhaps on another machine."""

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from augbench.corpus.dataset import prepare
-from augbench.corpus.settings import Evaluation, Origin
+from augbench.corpus.settings import FILES, Evaluation, Origin
 from augbench.corpus.writing import write_table
 from augbench.downloads.assembly import table_of
 from augbench.study import layout
@@ -9,7 +9,7 @@ from augbench.study import layout
 
 def run(dataset: str, origin: Origin, entry: str | None, evaluation: Evaluation, seed: int) -> dict:
     if entry:
-        files = {"path": origin.path, "test": origin.test}
+        files = {key: getattr(origin, key) for key in FILES}
         origin = origin.model_copy(
             update={key: table_of(entry, f) for key, f in files.items() if f}
         )

@@ -2,10 +2,13 @@ import json
 from pathlib import Path
 
 from augbench import atomic
+from augbench.augmenters.duplicate import DUPLICATE
 from augbench.corpus.writing import write_table
+from augbench.experiment.audit import Audit
 from augbench.experiment.summary import Summary
 from augbench.report.findings import Augmented, Findings
 from augbench.report.leaderboard import leaderboard
+from augbench.report.leakage import audit_table
 from augbench.report.page import render
 from augbench.report.wording import as_text
 from augbench.stages.files import Files
@@ -18,7 +21,11 @@ from augbench.study.schema import Study
 def run(study: Study) -> dict:
     receipts = {path: json.loads(Path(path).read_bytes()) for path in Plan(study).receipts()}
     found = [_findings(study, name, receipts) for name in study.datasets]
-    write_table(leaderboard(found, bool(study.paper)), Path(layout.LEADERBOARD))
+    write_table(leaderboard(found, study.paper == "kesgin2024"), Path(layout.LEADERBOARD))
+    if any(findings.audit for findings in found):
+        write_table(audit_table(found), Path(layout.LEAK_AUDIT))
+    else:
+        Path(layout.LEAK_AUDIT).unlink(missing_ok=True)
     atomic.write_text(Path(layout.REPORT), render(study, found, list(receipts.values())))
     atomic.write_text(Path(layout.VERDICT), as_text(study, found))
     return {}
@@ -29,7 +36,9 @@ def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings
     summary = Summary.model_validate_json(files.path(layout.SUMMARY).read_bytes())
     own = [receipt for receipt in receipts.values() if receipt["job"].get("dataset") == dataset]
     augmented = []
-    for method in study.augmenters:
+    for method in study.augmenters_of(dataset).values():
+        if method is None or method.id == DUPLICATE:
+            continue
         jobs = [receipt for receipt in own if receipt["job"].get("augmenter") == method.id]
         stage = "augment" if method.makes == "text" else "encode"
         made = next((receipt for receipt in jobs if receipt["stage"] == stage), {})
@@ -45,15 +54,19 @@ def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings
                 judge.get("survivors", []),
             )
         )
+    audits = [files.path(layout.AUDIT, **r["job"]) for r in own if r["stage"] == "audit"]
+    leaky = [arm for file in audits for arm in Audit.model_validate_json(file.read_bytes()).arms]
     return Findings(
         dataset,
         study.datasets[dataset],
         summary,
         files.rows,
         files.texts["text"].tolist(),
+        files.texts["admitted"].to_numpy(),
         files.splits,
         files.language,
         augmented,
         [note for receipt in own for note in receipt.get("notes", [])] + left_out(study),
         own,
+        {one.arm: one for one in leaky},
     )

@@ -3,6 +3,7 @@
 from itertools import product
 from typing import NamedTuple
 
+from augbench.augmenters.duplicate import DUPLICATE
 from augbench.classifiers.base import SteppedClassifier
 from augbench.errors import some
 from augbench.sequences import SEQUENCES
@@ -24,7 +25,7 @@ class Arm(NamedTuple):
 
     @property
     def is_control(self) -> bool:
-        return self.augmenter in (NONE, TWICE_REAL, "duplicate")
+        return self.augmenter in (NONE, TWICE_REAL, DUPLICATE)
 
     @property
     def can_be_exported(self) -> bool:
@@ -38,28 +39,28 @@ class Arm(NamedTuple):
 
 def arms_of(study: Study, classifier: str, augmenter: str) -> list[Arm]:
     """The arms that one training job holds. Empty if the pair makes no sense."""
-    model, method = study.classifiers_by_name()[classifier], study.augmenters_by_id()[augmenter]
+    model, method = study.classifiers_of()[classifier], study.augmenters_of()[augmenter]
     sequences = study.sequences if isinstance(model, SteppedClassifier) else []
     if method is None:
         curricula = [name for name in sequences if SEQUENCES[name].is_curriculum]
         return [Arm(classifier, sequence=name) for name in (VANILLA, *curricula)]
     if method.makes == "vectors" and model.reads != "vectors":
         return []
-    shares = [1.0] if augmenter == "duplicate" else study.keep
+    shares = [1.0] if augmenter == DUPLICATE else study.keep
     crossed = product(study.copies, shares, sequences or [VANILLA])
     return [Arm(classifier, augmenter, *combination) for combination in crossed]
 
 
-def trainings(study: Study) -> list[tuple[str, str]]:
-    """Each data set's training jobs, as classifier and augmenter."""
-    pairs = product(study.classifiers_by_name(), study.augmenters_by_id())
+def trainings(study: Study, dataset: str) -> list[tuple[str, str]]:
+    """A data set's training jobs, as classifier and augmenter."""
+    pairs = product(study.classifiers_of(dataset), study.augmenters_of(dataset))
     return [pair for pair in pairs if arms_of(study, *pair)]
 
 
 def left_out(study: Study) -> list[str]:
     notes = []
     ordered = [name for name in study.sequences if name != VANILLA]
-    for name, model in study.classifiers_by_name().items():
+    for name, model in study.classifiers_of().items():
         if unusable := [a.id for a in study.augmenters if not arms_of(study, name, a.id)]:
             notes.append(f"Left out {some(unusable)} with {name}, which reads text, not vectors.")
         if ordered and not isinstance(model, SteppedClassifier):

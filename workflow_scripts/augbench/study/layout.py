@@ -5,6 +5,7 @@ from augbench.study.schema import NONE
 REPORT = "report.html"
 VERDICT = "verdict.txt"
 LEADERBOARD = "leaderboard.csv"
+LEAK_AUDIT = "leak_audit.csv"
 ROWS = "rows/{dataset}.parquet"
 AUGMENTED = "augmented/{dataset}/{augmenter}.parquet"
 PREDICTIONS = "predictions/{dataset}/{classifier}/{augmenter}.parquet"
@@ -14,6 +15,7 @@ MODEL_CARD = "models/{dataset}/model.json"
 SPLITS = "work/{dataset}/splits.npz"
 TEXTS = "work/{dataset}/texts.parquet"
 OUTCOMES = "work/{dataset}/outcomes/{classifier}/{augmenter}.npz"
+AUDIT = "work/{dataset}/audit/{classifier}/{augmenter}.json"
 SCORERS = "work/{dataset}/scorers/{classifier}.safetensors"
 SUMMARY = "work/{dataset}/summary.json"
 
@@ -26,6 +28,7 @@ JOBS = {
     "augment": "{dataset}/{augmenter}",
     "encode": "{dataset}/{augmenter}",
     "train": "{dataset}/{classifier}/{augmenter}",
+    "audit": "{dataset}/{classifier}/{augmenter}",
     "aggregate": "{dataset}",
     "export": "{dataset}",
     "report": "study",

@@ -8,8 +8,9 @@ import yaml
 from pydantic import ValidationError
 
 from augbench.augmenters.edits import CarefulAugmenter
-from augbench.corpus.settings import Evaluation
+from augbench.corpus.settings import FILES, Evaluation
 from augbench.downloads import catalog
+from augbench.downloads.fetch import to_supply
 from augbench.errors import UserError, unknown
 from augbench.settings import explained
 from augbench.study.schema import Dataset, Study
@@ -49,12 +50,18 @@ def load_study(settings: Mapping[str, Any], file: Path) -> Study:
         study = Study.model_validate(settings, context={"folder": folder})
     except ValidationError as error:
         raise explained(error, str(file)) from None
-    datasets = {}
+    datasets, missing = {}, []
     for name in study.datasets:
         try:
-            datasets[name] = _completed(study, name, folder)
+            own = _completed(study, name, folder)
         except UserError as error:
             raise UserError(f"{file}: datasets.{name}: {error}") from None
+        if own.catalog and (remedy := to_supply(own.catalog)):
+            missing.append(f"Left out {name}, which cannot be downloaded. {remedy}")
+        else:
+            datasets[name] = own
+    if not datasets:
+        raise UserError(f"{file}: no data set is left. {' '.join(missing)}")
     augmenters = [
         augmenter.model_copy(update={"protect": (*augmenter.protect, *study.protect)})
         if isinstance(augmenter, CarefulAugmenter)
@@ -62,26 +69,29 @@ def load_study(settings: Mapping[str, Any], file: Path) -> Study:
         for augmenter in study.augmenters
     ]
     output = (folder / study.output.expanduser()).resolve()
-    return study.model_copy(
-        update={"datasets": datasets, "augmenters": augmenters, "output": output}
-    )
+    found = {"datasets": datasets, "augmenters": augmenters, "output": output, "missing": missing}
+    return study.model_copy(update=found)
 
 
 def _completed(study: Study, name: str, folder: Path) -> Dataset:
     own = study.datasets[name]
     given = {key: getattr(own, key) for key in own.model_fields_set}
-    evaluation = own.evaluation or study.evaluation
+    evaluation, ids = study.design(name), [method.id for method in study.augmenters]
+    if strangers := [one for one in own.augmenters or () if one not in ids]:
+        raise UserError(f"augmenters: {unknown('id', strangers[0], ids)}")
     if own.path:
         if own.catalog:
             raise UserError("give either `path` or `catalog`.")
-        given |= {key: _existing(folder, given[key]) for key in ("path", "test") if given.get(key)}
+        given |= {key: _existing(folder, given[key]) for key in FILES if given.get(key)}
         base = Dataset()
     else:
         if (entry := own.catalog or name) not in catalog.datasets():
             raise UserError(f"no `path`, and {unknown('data set', entry, catalog.datasets())}")
-        if own.test:
-            raise UserError("`test` goes with a `path` of your own.")
+        if own.test or own.dev:
+            raise UserError("`test` and `dev` go with a `path` of your own.")
         base = Dataset(catalog=entry, **catalog.datasets()[entry].read or {})
+    if own.dev and not own.test:
+        raise UserError("`dev` goes with a `test` file.")
     if own.test and not evaluation.split:
         if own.evaluation or "evaluation" in study.model_fields_set:
             raise UserError("the `test` file would not be used. Set `evaluation: {split: given}`.")

@@ -14,19 +14,21 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from augbench import paths
-from augbench.augmenters.base import Asset
-from augbench.corpus.settings import Origin
+from augbench.corpus.settings import FILES, Origin
 from augbench.corpus.steps import by_scope
 from augbench.downloads.catalog import catalog
+from augbench.downloads.fetch import supplied_checksums
 from augbench.downloads.models import local_fingerprint
 from augbench.hashing import digest, file_sha256, files_digest
-from augbench.settings import Method
+from augbench.settings import Asset, Method
 from augbench.study import layout
 from augbench.study.arms import arms_of, trainings
 from augbench.study.recipe import Recipe
 from augbench.study.schema import NONE, Study
 
 Spec = dict[str, Any]
+#: A job's wildcards.
+Job = dict[str, str]
 
 
 @cache
@@ -48,9 +50,8 @@ def model_key(name: str) -> str:
 class Plan:
     def __init__(self, study: Study) -> None:
         self.study = study
-        self.augmenters = study.augmenters_by_id()
-        self.classifiers = study.classifiers_by_name()
-        self.trainings = trainings(study)
+        self.augmenters = {name: study.augmenters_of(name) for name in study.datasets}
+        self.classifiers = {name: study.classifiers_of(name) for name in study.datasets}
         assets = [asset for augmenter in study.augmenters for asset in augmenter.assets()]
         assets += [Asset(own.encoder.model) for own in study.datasets.values() if own.encoder]
         self.assets = {model_key(asset.name): asset for asset in assets}
@@ -66,6 +67,37 @@ class Plan:
 
         return as_json
 
+    # The study's jobs.
+
+    def jobs(self, stage: str, dataset: str) -> list[Job]:
+        own = {"dataset": dataset}
+        if stage == "augment":
+            makers = [a for a in self.augmenters[dataset].values() if a and a.makes == "text"]
+            return [own | {"augmenter": maker.id} for maker in makers]
+        if stage == "encode":
+            models, fits = self.classifiers[dataset], self.jobs("train", dataset)
+            ids = {fit["augmenter"] for fit in fits if models[fit["classifier"]].reads == "vectors"}
+            return [own | {"augmenter": augmenter} for augmenter in sorted(ids)]
+        if stage == "audit" and not self.study.design(dataset).leak_audit:
+            return []
+        if stage in ("train", "audit"):
+            pairs = trainings(self.study, dataset)
+            return [own | {"classifier": c, "augmenter": a} for c, a in pairs]
+        return [own]
+
+    def files(self, stage: str, template: str) -> list[str]:
+        """The template for each of a stage's jobs."""
+        jobs = (job for dataset in self.study.datasets for job in self.jobs(stage, dataset))
+        return [template.format_map(job) for job in jobs]
+
+    def files_of_dataset(self, stage: str, template: str) -> Callable[[Any], list[str]]:
+        return lambda own: [template.format_map(job) for job in self.jobs(stage, own.dataset)]
+
+    def receipts(self) -> list[str]:
+        """Those of all jobs from reading to the export."""
+        stages = (stage for stage, job in layout.JOBS.items() if "{dataset}" in job)
+        return [file for stage in stages for file in self.files(stage, layout.RECEIPT[stage])]
+
     # What jobs wait for, where that depends on the study.
 
     def downloads_to_read(self, wildcards: Any) -> list[str]:
@@ -73,15 +105,18 @@ class Plan:
         return [layout.RECEIPT["download"].format(entry=entry)] if entry else []
 
     def downloads_to_preprocess(self, wildcards: Any) -> list[str]:
-        return self._resources(self.study.datasets[wildcards.dataset].preprocessing or [])
+        return self._downloads(self.study.datasets[wildcards.dataset].preprocessing or [])
 
     def downloads_to_augment(self, wildcards: Any) -> list[str]:
-        augmenter = self.augmenters[wildcards.augmenter]
-        assert augmenter is not None
-        return self._resources([augmenter]) + self._models(a.name for a in augmenter.assets())
+        augmenter = self.augmenters[wildcards.dataset][wildcards.augmenter]
+        return self._downloads([augmenter] if augmenter else [])
+
+    def augments_with_model(self, wildcards: Any) -> bool:
+        augmenter = self.augmenters[wildcards.dataset][wildcards.augmenter]
+        return bool(augmenter and augmenter.assets())
 
     def copies(self, wildcards: Any) -> list[str]:
-        augmenter = self.augmenters[wildcards.augmenter]
+        augmenter = self.augmenters[wildcards.dataset][wildcards.augmenter]
         makes_text = augmenter and augmenter.makes == "text"
         return [layout.AUGMENTED.format_map(wildcards)] if makes_text else []
 
@@ -89,52 +124,25 @@ class Plan:
         if wildcards.augmenter != NONE:
             return [layout.RECEIPT["encode"].format(dataset=wildcards.dataset, augmenter=NONE)]
         encoder = self.study.datasets[wildcards.dataset].encoder
-        return self._models([encoder.model] if encoder else [])
+        return self._models([Asset(encoder.model)] if encoder else [])
 
-    def vectors(self, wildcards: Any) -> list[str]:
-        if self.classifiers[wildcards.classifier].reads != "vectors":
+    def before_training(self, wildcards: Any) -> list[str]:
+        if self.classifiers[wildcards.dataset][wildcards.classifier].reads != "vectors":
             return []
         return [layout.RECEIPT["encode"].format_map({"augmenter": NONE, **wildcards})]
 
-    def of_trainings(self, template: str) -> list[str]:
-        """The template for each of a data set's training jobs."""
-        return [
-            template.format(dataset="{dataset}", classifier=classifier, augmenter=augmenter)
-            for classifier, augmenter in self.trainings
-        ]
+    def _downloads(self, methods: Iterable[Method]) -> list[str]:
+        entries = sorted({entry for method in methods for entry in method.resources})
+        files = [layout.RECEIPT["download"].format(entry=entry) for entry in entries]
+        return files + self._models(asset for method in methods for asset in method.assets())
 
-    def of_datasets(self, templates: Iterable[str]) -> list[str]:
-        return [t.format(dataset=name) for t in templates for name in self.study.datasets]
-
-    def augmented(self, template: str = layout.AUGMENTED) -> list[str]:
-        """The template for each of a data set's text augmenters."""
-        makers = [a.id for a in self.augmenters.values() if a and a.makes == "text"]
-        return [template.replace("{augmenter}", augmenter) for augmenter in makers]
-
-    def receipts(self) -> list[str]:
-        """Those of all jobs from reading to the export."""
-        encoded = {a for c, a in self.trainings if self.classifiers[c].reads == "vectors"}
-        return self.of_datasets(
-            [
-                *(layout.RECEIPT[stage] for stage in ("read", "preprocess")),
-                *self.augmented(layout.RECEIPT["augment"]),
-                *(layout.RECEIPT["encode"].replace("{augmenter}", a) for a in sorted(encoded)),
-                *self.of_trainings(layout.RECEIPT["train"]),
-                *(layout.RECEIPT[stage] for stage in ("aggregate", "export")),
-            ]
-        )
-
-    def _resources(self, methods: Iterable[Method]) -> list[str]:
-        entries = {entry for method in methods for entry in method.resources}
-        return [layout.RECEIPT["download"].format(entry=entry) for entry in sorted(entries)]
-
-    def _models(self, names: Iterable[str]) -> list[str]:
-        return [layout.RECEIPT["download_model"].format(model=model_key(name)) for name in names]
+    def _models(self, assets: Iterable[Asset]) -> list[str]:
+        return [layout.RECEIPT["download_model"].format(model=model_key(a.name)) for a in assets]
 
     # The specs. `settings` are the stage's arguments, beside its wildcards.
 
     def _download(self, entry: str) -> Spec:
-        return {"settings": {}, "files": catalog()[entry].files}
+        return {"settings": {}, "files": catalog()[entry].files | supplied_checksums(entry)}
 
     def _download_model(self, model: str) -> Spec:
         asset = self.assets[model]
@@ -145,10 +153,10 @@ class Plan:
         settings = {
             "origin": own.model_dump(include=set(Origin.model_fields)),
             "entry": own.catalog,
-            "evaluation": own.evaluation,
+            "evaluation": self.study.design(dataset).model_dump(exclude={"leak_audit"}),
             "seed": self.study.seed,
         }
-        files = [] if own.catalog else [file for file in (own.path, own.test) if file]
+        files = [] if own.catalog else filter(None, (getattr(own, key) for key in FILES))
         return {"settings": settings, "files": [file_sha256(file) for file in files]}
 
     def _preprocess(self, dataset: str) -> Spec:
@@ -157,10 +165,14 @@ class Plan:
         }
 
     def _augment(self, dataset: str, augmenter: str) -> Spec:
+        method, design = self.augmenters[dataset][augmenter], self.study.design(dataset)
+        steps = self.study.datasets[dataset].preprocessing or []
         settings = {
-            "method": self.augmenters[augmenter],
+            "method": method,
             "copies": max(self.study.copies),
-            "steps": self._preprocess(dataset)["settings"]["steps"],
+            "steps": steps if method and method.scope == "fold" else by_scope(steps)[0],
+            # With several folds, every test row is another fold's training row.
+            "test_rows_too": design.leak_audit and (design.folds_run or design.folds or 1) == 1,
             "seed": self.study.seed,
             "device": self.study.device,
         }
@@ -169,18 +181,22 @@ class Plan:
     def _encode(self, dataset: str, augmenter: str) -> Spec:
         return {"settings": {"recipe": Recipe.of(self.study, dataset, augmenter, vectors=True)}}
 
-    def _train(self, dataset: str, classifier: str, augmenter: str = NONE) -> Spec:
-        model = self.classifiers[classifier]
-        # From the lists alone, so that adding an augmenter leaves the baseline's spec as it is.
-        scored = min(self.study.keep) < 1 or "mccl" in self.study.sequences
+    def _audit(self, dataset: str, classifier: str, augmenter: str) -> Spec:
+        model = self.classifiers[dataset][classifier]
         settings = {
             "recipe": Recipe.of(self.study, dataset, augmenter, model.reads == "vectors"),
             "model": model,
             "arms": arms_of(self.study, classifier, augmenter),
             "curriculum": self.study.curriculum,
-            "scorers": scored,
+            "threshold": self.study.threshold,
         }
         return {"settings": settings}
+
+    def _train(self, dataset: str, classifier: str, augmenter: str = NONE) -> Spec:
+        # From the lists alone, so that adding an augmenter leaves the baseline's spec as it is.
+        scored = min(self.study.keep) < 1 or "mccl" in self.study.sequences
+        settings = self._audit(dataset, classifier, augmenter)["settings"]
+        return {"settings": settings | {"scorers": scored}}
 
     def _whole_study(self, dataset: str | None = None) -> Spec:
         return {"settings": {"study": self.study.model_dump(exclude={"output"})}}

@@ -20,7 +20,7 @@ class Recipe(Settings):
 
     @classmethod
     def of(cls, study: Study, dataset: str, augmenter: str, vectors: bool) -> "Recipe":
-        own, method = study.datasets[dataset], study.augmenters_by_id()[augmenter]
+        own, method = study.datasets[dataset], study.augmenters_of(dataset)[augmenter]
         return cls(
             augmenter=method,
             copies=max(study.copies) if method else 0,

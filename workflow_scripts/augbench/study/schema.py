@@ -7,12 +7,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
+from augbench.analysis.metrics import Metric
 from augbench.augmenters import AnyAugmenter
 from augbench.augmenters.base import Augmenter
-from augbench.augmenters.duplicate import Duplicate
+from augbench.augmenters.duplicate import DUPLICATE, Duplicate
+from augbench.augmenters.reversal import Reversal
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.base import Classifier
-from augbench.corpus.settings import Evaluation, Origin
+from augbench.corpus.settings import Evaluation, Opposites, Origin
 from augbench.corpus.steps import AnyStep
 from augbench.engines.hardware import Device
 from augbench.engines.settings import EncoderSettings
@@ -37,9 +39,21 @@ def _repeated(names: Iterable[object]) -> list[object]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
+def _swept(item: Any) -> list[Any]:
+    """A list of `flipped` shares stands for an augmenter with each."""
+    if not isinstance(item, dict) or not isinstance(item.get("flipped"), list):
+        return [item]
+    stem = item.get("id", item.get("name"))
+    return [item | {"flipped": share, "id": f"{stem}_{share}"} for share in item["flipped"]]
+
+
 class Dataset(Origin):
     #: The catalogue's entry, if there is no `path`. By default the data set's own name.
     catalog: str | None = None
+    #: Pairs of labels, for the augmenters that reverse a text's meaning.
+    opposites: Opposites = ()
+    #: The ids of those of the study's augmenters that apply to this data set. By default all.
+    augmenters: list[str] | None = None
     #: These three replace the study's, for this data set.
     preprocessing: list[AnyStep] | None = None
     encoder: EncoderSettings | None = None
@@ -66,14 +80,19 @@ class Study(Settings):
     )
     encoder: EncoderSettings = Field(default_factory=EncoderSettings)
     evaluation: Evaluation = Field(default_factory=Evaluation)
-    metric: Literal["auto", "accuracy", "macro_f1"] = "auto"
+    metric: Literal["auto", Metric] = "auto"
+    #: For multi-label data, the probability from which a label counts. If unset, each fit takes
+    #: the one with the best micro F1 on its validation rows.
+    threshold: float | None = Field(None, gt=0, lt=1)
     #: A gain that is surely smaller than this fraction is `no useful gain`.
     useful_gain: float = Field(0.02, gt=0, lt=1)
     device: Device = "auto"
     seed: int = 0
     output: Path = Path("results")
     #: Adds that paper's tables to the report, with the published figures beside ours.
-    paper: Literal["kesgin2024"] | None = None
+    paper: Literal["haralabopoulos2021", "kesgin2024"] | None = None
+    #: Filled in on loading: why each data set that only its user can supply is left out.
+    missing: list[str] = Field(default_factory=list)
 
     @field_validator(
         *("preprocessing", "augmenters", "protect", "copies", "keep", "sequences", "classifiers"),
@@ -81,7 +100,8 @@ class Study(Settings):
     )
     @classmethod
     def _one_is_a_list(cls, given: Any) -> Any:
-        return [] if given is None else given if isinstance(given, list) else [given]
+        listed = [] if given is None else given if isinstance(given, list) else [given]
+        return [one for item in listed for one in _swept(item)]
 
     @field_validator("copies", "keep", "sequences")
     @classmethod
@@ -93,7 +113,7 @@ class Study(Settings):
     def _distinct_ids(cls, augmenters: list[Augmenter]) -> list[Augmenter]:
         # Case is ignored, as some file systems ignore it.
         others = [a for a in augmenters if a != Duplicate()]
-        if taken := _repeated([NONE, TWICE_REAL, "duplicate", *(a.id.lower() for a in others)]):
+        if taken := _repeated([NONE, TWICE_REAL, DUPLICATE, *(a.id.lower() for a in others)]):
             raise ValueError(
                 f"the id {taken[0]!r} is taken. Give each augmenter an `id` of its own."
             )
@@ -101,14 +121,25 @@ class Study(Settings):
 
     @field_validator("classifiers")
     @classmethod
-    def _distinct_names(cls, classifiers: list[Classifier]) -> list[Classifier]:
-        if twice := _repeated(classifier.name for classifier in classifiers):
-            raise ValueError(f"{twice[0]!r} is listed twice. List each classifier once.")
+    def _distinct_classifiers(cls, classifiers: list[Classifier]) -> list[Classifier]:
+        if twice := _repeated(classifier.id.lower() for classifier in classifiers):
+            raise ValueError(f"{twice[0]!r} is listed twice. Give each an `id` of its own.")
         return classifiers
 
-    def augmenters_by_id(self) -> dict[str, Augmenter | None]:
-        """The controls first."""
-        return {NONE: None, **{a.id: a for a in (Duplicate(), *self.augmenters)}}
+    def design(self, dataset: str) -> Evaluation:
+        return self.datasets[dataset].evaluation or self.evaluation
 
-    def classifiers_by_name(self) -> dict[str, Classifier]:
-        return {classifier.name: classifier for classifier in self.classifiers}
+    def augmenters_of(self, dataset: str | None = None) -> dict[str, Augmenter | None]:
+        """By id, the controls first. A data set's are those that it takes, with its opposites."""
+        own = self.datasets[dataset] if dataset else Dataset()
+        methods = [
+            method.model_copy(update={"opposites": method.opposites or own.opposites})
+            if isinstance(method, Reversal)
+            else method
+            for method in self.augmenters
+            if own.augmenters is None or method.id in own.augmenters
+        ]
+        return {NONE: None, **{a.id: a for a in [Duplicate()] * bool(methods) + methods}}
+
+    def classifiers_of(self, dataset: str | None = None) -> dict[str, Classifier]:
+        return {classifier.id: classifier for classifier in self.classifiers}

@@ -1,0 +1,106 @@
+"""Augmenters that reverse a few rows' meaning and labels, and permute the others."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from augbench import lexicon
+from augbench.augmenters.base import Labelled, Made
+from augbench.augmenters.permutation import Permutation
+from augbench.augmenters.words import Words, is_negator
+from augbench.corpus.settings import Opposites
+from augbench.engines.hardware import Device
+from augbench.errors import UserError
+from augbench.hashing import seed_from
+from augbench.segmenting import tokens
+
+# Penn tags by WordNet's parts of speech, in the order that they are tried. The first ones of
+# each are uninflected.
+TAGS = {
+    "v": (("VB", "VBP"), ("VBD", "VBG", "VBN", "VBZ")),
+    "a": (("JJ",), ("JJR", "JJS")),
+    "n": (("NN",), ("NNS", "NNP", "NNPS")),
+}
+
+
+class Reversal(Permutation):
+    #: The share of rows to reverse, as far as there are eligible ones. 1 takes them all.
+    flipped: float = Field(0.025, ge=0, le=1)
+    #: Pairs of labels. In a study, the data set's.
+    opposites: Opposites = ()
+    needs_english = True
+    flips_labels = True
+
+    def reversed(self, text: Words) -> str | None:
+        """None if the text offers no way to reverse it."""
+        raise NotImplementedError
+
+    def together(self, rows: Labelled, device: Device) -> Sequence[Made]:
+        if not self.opposites or None in rows.labels:
+            raise UserError(
+                f"{self.name} needs labels, and `opposites` to pair them, as in "
+                "positive:negative. Only paired labels are ever flipped."
+            )
+        made = list(super().together(rows, device))
+        quota = max(round(self.flipped * len(rows.texts)), self.flipped > 0)
+        flipped = flip_labels(rows.labels, self.opposites)
+        paired = [row for row, label in enumerate(flipped) if label is not None]
+        for copy in range(rows.copies):
+            # Luck follows the text, so folds that share a row tend to flip it alike.
+            paired.sort(key=lambda row: seed_from(rows.seeds[row], copy, "flip"))
+            tried = ((row, self.reversed(self.words(rows.texts[row]))) for row in paired)
+            for row, text in islice(((row, text) for row, text in tried if text), quota):
+                made[row * rows.copies + copy] = Made(text, flipped[row])
+        return made
+
+
+def flip_labels(labels: Sequence[Any], opposites: Opposites) -> list[Any]:
+    """Each label with the two of every pair exchanged, or None where that changes nothing."""
+    names = [name for own in labels for name in (own if isinstance(own, list) else [own])]
+    spelt = {str(name).lower(): name for name in names}
+    other = {a.lower(): spelt.get(b.lower(), b) for p in opposites for a, b in (p, p[::-1])}
+
+    def flip(label: Any) -> Any:
+        if isinstance(label, list):
+            new = sorted((other.get(str(name).lower(), name) for name in label), key=str)
+            return None if set(new) == set(label) else new
+        return other.get(str(label).lower())
+
+    return list(map(flip, labels))
+
+
+class Antonym(Reversal):
+    """Gives a few rows an antonym and the opposite label, and permutes the others."""
+
+    name: str = "antonym"
+    resources: ClassVar[tuple[str, ...]] = ("wordnet", "tagger")
+
+    def reversed(self, text: Words) -> str | None:
+        tags = lexicon.tags(text.words)
+        for part, (plain, inflected) in TAGS.items():
+            for place, (word, tag) in enumerate(zip(text.words, tags, strict=True)):
+                if self.faithful:
+                    if tag in plain + inflected and (new := lexicon.any_antonym(word, part)):
+                        return text.replaced({place: new})
+                elif tag in plain and not (lexicon.is_stop_word(word) or text.is_name(place)):
+                    new = lexicon.close_antonym(word.lower(), part)
+                    if new and text.suits_article(place, new):
+                        return text.replaced({place: lexicon.cased_like(word, new)})
+        return None
+
+
+class Negation(Reversal):
+    """Gives a few rows a "not" in the middle and the opposite label, and permutes the others."""
+
+    name: str = "negation"
+    word: str = Field("not", min_length=1)
+
+    def reversed(self, text: Words) -> str | None:
+        openings = text.openings()
+        # A second negator would not reliably reverse the first.
+        negated = not self.faithful and any(map(is_negator, tokens(text.joined(text.words))))
+        if negated or not openings:
+            return None
+        return text.inserted({openings[len(openings) // 2]: self.word})

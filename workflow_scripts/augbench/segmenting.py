@@ -1,0 +1,43 @@
+"""Texts as words and as sentences."""
+
+import regex
+
+_UNSPACED = r"\p{Hiragana}\p{Katakana}\p{Thai}"
+_LETTER = rf"[^\W\p{{Han}}{_UNSPACED}]"
+# English clitics and each mark stand alone, as in Kim (2014).
+_TOKEN = regex.compile(
+    rf"\p{{Han}}+|n't\b|{_LETTER}+?(?=n't\b)|'(?:s|ve|re|d|ll|m)\b|{_LETTER}+|\S", regex.IGNORECASE
+)
+_HAN = regex.compile(r"\p{Han}")
+# A full stop after one or two letters, or after a usual abbreviation, ends no sentence.
+_SENTENCE_BREAK = regex.compile(
+    r"""(?<=[.!?]["'”’)]?)(?<!\b(?:\p{L}|mrs?|ms|dr|st|vs|inc|corp|co|ltd|jr|no)\.)\s+(?=[^.!?\s])|\s*\n\s*""",
+    regex.IGNORECASE,
+)
+
+
+def tokens(text: str) -> list[str]:
+    """Words and marks. Chinese is segmented; Japanese kana and Thai go by the character."""
+    found = _TOKEN.findall(text.replace("’", "'"))
+    if text.isascii() or not _HAN.search(text):
+        return found
+    import rjieba
+
+    return [word for run in found for word in (rjieba.cut(run) if _HAN.match(run) else [run])]
+
+
+def has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def sentences(text: str, longest: int = 400) -> list[tuple[int, int]]:
+    """Spans that have letters, without the space around them. Long ones end between words."""
+    breaks = [end for match in _SENTENCE_BREAK.finditer(text) for end in match.span()]
+    ends = [0, *breaks, len(text)]
+    piece = regex.compile(rf"\S(?:.{{0,{longest - 2}}}\S)?(?=\s|$)|\S+")
+    return [
+        match.span()
+        for start, end in zip(ends[::2], ends[1::2], strict=True)
+        for match in piece.finditer(text, start, end)
+        if has_letters(match[0])
+    ]
