@@ -48,6 +48,7 @@ wildcard_constraints:
     dataset="[^/]+",
     classifier="[^/]+",
     augmenter="[^/]+",
+    language="[a-z]+",
 
 
 rule all:

@@ -5,17 +5,26 @@ from functools import partial
 
 import numpy as np
 
+from augbench.corpus.labels import class_numbers
 from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Origin
 from augbench.downloads.assembly import table_of
 from augbench.downloads.catalog import catalog
 
 
-def drawn(dataset: str, count: int) -> list[str]:
-    """Texts drawn at random from a data set of the catalogue."""
+def rows_of(dataset: str):
     origin = Origin(**catalog()[dataset].read)
-    frame = read_rows(table_of(dataset, origin.path), origin).frame
-    return frame["text"].sample(count, random_state=0).tolist()
+    return read_rows(table_of(dataset, origin.path), origin).frame
+
+
+def labelled(dataset: str, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Texts drawn at random from a data set of the catalogue, with their class numbers."""
+    frame = rows_of(dataset).sample(count, random_state=0)
+    return frame["text"].to_numpy(object), class_numbers(frame["label"])[1]
+
+
+def drawn(dataset: str, count: int) -> list[str]:
+    return labelled(dataset, count)[0].tolist()
 
 
 questions, reviews = partial(drawn, "trec"), partial(drawn, "mr")

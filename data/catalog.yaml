@@ -137,6 +137,7 @@ sst1:
   read:
     path: stsa.fine.train
     test: stsa.fine.test
+    dev: stsa.fine.dev
     pattern: *digit_then_text
     text: text
     label: label

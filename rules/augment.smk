@@ -1,5 +1,6 @@
 # Snakemake lowers this to --cores.
 MODEL_THREADS = 8
+NOT_NONE = r"(?!none\.\w+$)[^/]+"
 
 
 rule augment:
@@ -22,6 +23,42 @@ rule augment:
         "augment {wildcards.dataset} with {wildcards.augmenter}"
     shell:
         STAGE
+
+
+rule translate:
+    input:
+        rows=layout.ROWS,
+        downloads=plan.downloads_to_translate,
+    output:
+        translations=layout.TRANSLATIONS,
+        receipt=layout.of_baseline(layout.RECEIPT["translate"]),
+    log:
+        layout.of_baseline(layout.LOG["translate"]),
+    priority: 1
+    conda:
+        "../envs/augbench.yaml"
+    threads: MODEL_THREADS
+    params:
+        spec=plan.spec("translate"),
+    message:
+        "translate {wildcards.dataset} into {wildcards.language}"
+    shell:
+        STAGE
+
+
+use rule translate as translate_copies with:
+    input:
+        texts=layout.TEXTS,
+        translations=layout.TRANSLATIONS,
+        copies=plan.copies,
+    output:
+        receipt=layout.RECEIPT["translate"],
+    log:
+        layout.LOG["translate"],
+    wildcard_constraints:
+        augmenter=NOT_NONE,
+    message:
+        "translate {wildcards.augmenter}'s copies of {wildcards.dataset}"
 
 
 rule encode:

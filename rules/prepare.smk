@@ -9,8 +9,11 @@ rule read:
     log:
         layout.LOG["read"],
     priority: 4
+    # On all cores, so that no later job slips in before the downloads that come next.
+    localrule: True
     conda:
         "../envs/augbench.yaml"
+    threads: workflow.cores
     params:
         spec=plan.spec("read"),
     message:

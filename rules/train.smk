@@ -13,7 +13,7 @@ rule train:
     log:
         layout.LOG["train"],
     wildcard_constraints:
-        augmenter=r"(?!none\.\w+$)[^/]+",
+        augmenter=NOT_NONE,
     conda:
         "../envs/augbench.yaml"
     params:

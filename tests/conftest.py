@@ -8,6 +8,8 @@ from augbench.downloads.fetch import fetch
 from augbench.engines.hardware import choose_device
 from tests import made
 
+# Before any test module imports torch: threads that share cores spend their time waiting.
+os.environ["OMP_NUM_THREADS"] = "1"
 # Real downloads are kept here between runs. Everything else goes into a temporary cache.
 LASTING_CACHE = os.environ.get("AUGBENCH_CACHE") or str(user_cache_path("augbench"))
 
@@ -17,7 +19,6 @@ def session_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AUGBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("AUGBENCH_MIRROR", f"{LASTING_CACHE}/downloads")
-        patch.setenv("OMP_NUM_THREADS", "1")
         yield
 
 

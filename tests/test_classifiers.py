@@ -18,13 +18,22 @@ NOTHING = np.empty(0, int)
 TRAIN, VALIDATION, TEST = np.split(np.arange(150), [90, 120])
 
 
+TINY_CNN = {"width": 16, "filters": 16, "windows": (1, 2), "least_updates": 60, "epochs": 5}
 SMALL = {
     "bilstm": {"width": 16, "hidden": 8, "layers": 1, "learning_rate": 0.01, "least_updates": 40},
+    "textcnn": TINY_CNN,
+    "consensus": TINY_CNN | {"view": "de", "hidden": 16},
 }
 
 
 def small(name):
     return CLASSIFIERS[name](**SMALL.get(name, {}))
+
+
+def read_as(reads, texts):
+    """The other language writes its texts backwards."""
+    pairs = np.column_stack([texts.to_numpy(object), texts.str[::-1].to_numpy(object)])
+    return pairs if reads == "pairs" else pairs[:, 0]
 
 
 def multi_label_pool(reads):
@@ -33,7 +42,7 @@ def multi_label_pool(reads):
     marks = np.pad(class_numbers(rows["label"])[1], ((0, 0), (0, 2))) | [0, 0, 0, 0, 1]
     noise = np.random.default_rng(0).normal(size=(150, 12))
     vectors = (4 * marks @ np.eye(5, 12) + noise).astype(np.float32)
-    features = vectors if reads == "vectors" else rows["text"].to_numpy(object)
+    features = vectors if reads == "vectors" else read_as(reads, rows["text"])
     targets = marks.astype(np.float32)
     return replace(real_pool(reads), features=features, targets=targets, multi_label=True)
 
@@ -42,7 +51,7 @@ def real_pool(reads, classes=3):
     labels = np.arange(150) % 3 % classes
     noise = np.random.default_rng(0).normal(size=(150, 12))
     vectors = (2 * np.eye(12)[labels] + noise + 3).astype(np.float32)
-    features = vectors if reads == "vectors" else tickets(150)["text"].to_numpy(object)
+    features = vectors if reads == "vectors" else read_as(reads, tickets(150)["text"])
     targets = np.eye(classes, dtype=np.float32)[labels]
     return Pool(features, targets, np.arange(150)[:, None], np.zeros(150, int), np.zeros(150, bool))
 

@@ -71,7 +71,7 @@ def accuracy(classifier, method, units, encoder):
     ("classifier", "method"),
     [
         *product(("tfidf", "linear", "mlp"), (None, "duplicate", "aeda", "rd", "rs", "ri", "sr")),
-        *product(CLASSIFIERS, ["permutation"]),
+        *product([name for name in CLASSIFIERS if name != "consensus"], ["permutation"]),
     ],
 )
 def test_random_labels_with_repeated_texts_score_at_chance(wordnet, tiny_bert, classifier, method):

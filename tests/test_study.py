@@ -78,7 +78,9 @@ def test_lists_are_crossed_and_controls_come_unasked():
     assert arms_of(study, "mlp", "none") == [Arm("mlp"), Arm("mlp", sequence="ccl")]
     assert [len(arms_of(study, "mlp", name)) for name in ("aeda", "duplicate")] == [8, 4]
     assert {arm.sequence for arm in arms_of(study, "linear", "aeda")} == {"vanilla"}
-    assert "Left out adf, ccl with linear, which does not train by steps." in left_out(study)
+    assert "Left out adf, ccl with linear, which does not train by steps." in left_out(
+        study, "trec"
+    )
 
 
 def test_a_folder_belongs_to_one_study_and_one_run(tmp_path):

@@ -48,10 +48,13 @@ def predict_file(folder: Path, source: Path, target: Path, how: Reading) -> list
     usual = as_list(trained_on)
     table = read_table(source, how, labelled=False, usual_name=usual[0])
     given = trained_on if how.text is None and table.has_named(usual) else how.text
-    columns = table.text_columns(given, set())
+    columns = table.text_columns(given, set(table.find_all(model.card.view_column, "translation")))
     texts = pd.Series(checked_texts(table, columns), dtype="str")
     filled = texts.str.strip() != ""
-    probabilities = model.predict_proba(texts[filled])
+    translations = None
+    if (column := model.card.view_column) is not None:
+        translations = pd.Series(checked_texts(table, [table.find(column, "translation")]))[filled]
+    probabilities = model.predict_proba(texts[filled], translations)
 
     names = [str(table.column_name(i)) for i in range(len(table.columns))]
     if table.names is None and len(columns) == 1:

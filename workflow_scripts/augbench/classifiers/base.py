@@ -3,22 +3,26 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from augbench.corpus.labels import decided
 from augbench.engines.hardware import Device
+from augbench.engines.settings import Vectors
 from augbench.sequences import Budget
-from augbench.settings import Contender
+from augbench.settings import Contender, LanguageCode
+
+#: A checkpoint or regularisation, or one for each stage of training.
+Chosen = Any
 
 
 @dataclass(frozen=True)
 class Pool:
     """Real rows, then artificial ones. A fit refers to them by position."""
 
-    #: A vector per row, or an array of texts, as the classifier `reads`.
+    #: A vector, a text or a pair of texts per row, as the classifier `reads`.
     features: np.ndarray
     #: Rows x classes. 0 or 1, except for mixed rows.
     targets: np.ndarray
@@ -52,9 +56,11 @@ class Fit:
     #: Gives updates x batch positions in `rows`, for classifiers that train by steps.
     batches: Callable[[], np.ndarray] | None = None
     #: A checkpoint or regularisation to use as it is, in place of a choice.
-    fixed: float | None = None
+    fixed: Chosen | None = None
     #: False where stopping early would cut off a later phase of the sequence.
     may_stop: bool = True
+    #: Whether a classifier that has controls of its own should fit them too.
+    controls: bool = False
 
 
 class Stopping(NamedTuple):
@@ -76,12 +82,32 @@ class Weights:
 class Fitted:
     probabilities: np.ndarray
     #: The checkpoint or regularisation; see `Fit.fixed`.
-    chosen: float
+    chosen: Chosen
     weights: Weights
+    #: Each control's probabilities.
+    controls: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 class Classifier(Contender):
-    reads: ClassVar[Literal["text", "vectors"]]
+    #: The language of a translation to read in place of the text or, for pairs, beside it.
+    view: LanguageCode | None = None
+
+    reads: ClassVar[Literal["text", "vectors", "pairs"]]
+
+    def languages(self, source: str) -> list[str]:
+        """Of what it reads."""
+        return [source] * (self.reads == "pairs") + [self.view or source]
+
+    def in_languages(self, vectors: Sequence[Vectors | None]) -> Self:
+        """With the word vectors of its `languages`, if it starts from any."""
+        return self
+
+    def notes(self, languages: Sequence[str]) -> list[str]:
+        return []
+
+    def portable(self, weights: Weights) -> tuple[Self, Weights]:
+        """In a form that needs no file of the trainer's."""
+        return self, weights
 
     def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
         """The fits' results, in order. Each depends only on its own rows and seed."""

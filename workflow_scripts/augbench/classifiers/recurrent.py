@@ -53,16 +53,7 @@ class Recurrent(Network):
         self.embedding = nn.Embedding(words, width)
         self.lstm = nn.LSTM(width, hidden, layers, bidirectional=True)
         self.output = nn.Linear(4 * hidden, classes)
-        # Keras' initial weights, which the paper's model would have had.
-        for name, weight in self.named_parameters():
-            if "bias" in name:
-                nn.init.zeros_(weight)
-            else:
-                (nn.init.orthogonal_ if "_hh_" in name else nn.init.xavier_uniform_)(weight)
-            if "bias_ih" in name:
-                nn.init.ones_(weight[hidden : 2 * hidden])
-            # torch has two biases where one does, which would double their learning rate.
-            weight.requires_grad_("bias_hh" not in name)
+        # torch's own range of 1 would drown what ten epochs can teach a word.
         nn.init.uniform_(self.embedding.weight, -0.05, 0.05)
 
     def updater(self, updates: int) -> Callable[[], None]:

@@ -1,6 +1,7 @@
 """Texts as word numbers, for the networks that learn a vector per word."""
 
 from collections.abc import Iterable, Sequence
+from typing import ClassVar, Literal
 
 import numpy as np
 from pydantic import PositiveInt
@@ -16,7 +17,7 @@ class WordClassifier(SteppedClassifier):
     lower: bool = True
     #: Longer texts are cut.
     max_words: PositiveInt = 400
-    reads = "text"
+    reads: ClassVar[Literal["text", "pairs"]] = "text"
 
     def tokenised(self, texts: Iterable[str]) -> np.ndarray:
         """An array of lists of words."""

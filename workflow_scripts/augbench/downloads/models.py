@@ -75,7 +75,9 @@ def find_model(name: str) -> ModelFiles:
     if Path(name).is_dir():
         folder = Path(name).absolute()
     elif name.startswith(("/", ".", "~")):
-        raise UserError(f"The model folder {name} does not exist. Check the path.")
+        raise UserError(
+            f"The model folder {name} does not exist. Check the path, or give a hub name."
+        )
     elif mirror and (mirror / name).is_dir():
         folder = mirror / name
     else:
@@ -125,7 +127,8 @@ def _download(name: str, folder: Path) -> None:
             except Exception as error:
                 raise UserError(
                     f"Could not download the model {name} ({type(error).__name__}). Check the "
-                    "name and the network, or name a folder that holds the model."
+                    "name and the network, or name a folder that holds the model, or put one "
+                    f"at ${paths.MIRROR_VARIABLE}/{name}."
                 ) from error
 
         get(FILES)

@@ -20,7 +20,10 @@ def find_vectors(name: str) -> Path:
     if name in catalog():
         return fetch(name) / next(iter(catalog()[name].files))
     if "/" in name:
-        raise UserError(f"The word vectors {name} do not exist. Check the path.")
+        raise UserError(
+            f"The word vectors {name} do not exist. Give `vectors` a file in word2vec's or GloVe's "
+            "format, or a name of gensim's downloader."
+        )
     for folder in filter(None, (mirror, paths.cache("gensim"))):
         if (file := folder / name / f"{name}.gz").is_file():
             return file

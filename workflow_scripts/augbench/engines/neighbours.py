@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from augbench.downloads.models import fingerprint
 from augbench.downloads.vectors import find_vectors
-from augbench.engines.pooling import unit_length
 from augbench.engines.pretrained import derived
 from augbench.errors import UserError
 from augbench.store import Store
@@ -98,20 +97,24 @@ class WordVectors:
         return np.asarray(np.load(self._converted / "vectors.npy", mmap_mode="r"))
 
     @cached_property
+    def lengths(self) -> np.ndarray:
+        """Of the vectors as the file has them."""
+        return np.load(self._converted / "lengths.npy")
+
+    @cached_property
     def _converted(self) -> Path:
         """gensim takes minutes to parse a large file, so it is done once."""
 
         def convert(draft: Path) -> None:
             words, vectors = _read(self.file)
-            for start in range(0, len(vectors), CANDIDATES):
-                vectors[start : start + CANDIDATES] = unit_length(
-                    vectors[start : start + CANDIDATES]
-                )
+            lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+            vectors /= np.maximum(lengths, 1e-12)[:, None]
             draft.mkdir()
+            np.save(draft / "lengths.npy", lengths)
             np.save(draft / "vectors.npy", vectors)
             (draft / "words.json").write_text(json.dumps(words), encoding="utf-8")
 
-        return derived(self.fingerprint, "word-vectors", convert)
+        return derived(self.fingerprint, "word-vectors-2", convert)
 
 
 def _read(file: Path) -> tuple[list[str], np.ndarray]:

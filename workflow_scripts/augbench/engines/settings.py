@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+import numpy as np
+from pydantic import AfterValidator, Field, PositiveInt, ValidationInfo, model_validator
 
-from augbench.settings import Settings
+from augbench.settings import Asset, LanguageCode, Settings
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -20,6 +21,54 @@ def _located(name: str, info: ValidationInfo) -> str:
 Precision = Literal["auto", "int8", "bfloat16", "float16", "float32"]
 #: A hub name, optionally with `@revision`, or a local path.
 ModelName = Annotated[str, Field(min_length=1), AfterValidator(_located)]
+
+
+class Vectors(Settings):
+    """Word vectors: pretrained ones, or a corpus to train them on."""
+
+    #: A name of gensim's downloader or of the catalogue, or a word2vec or GloVe file.
+    name: ModelName | None = None
+    #: A UTF-8 file with a text per line, which may be compressed.
+    corpus: ModelName | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_or_corpus(cls, given: Any) -> Any:
+        given = {"name": given} if isinstance(given, str) else given
+        if isinstance(given, dict) and bool(given.get("name")) == bool(given.get("corpus")):
+            raise ValueError("give a name or file of word vectors, or {corpus: FILE}")
+        return given
+
+    @property
+    def asset(self) -> Asset:
+        return Asset(self.name, "vectors") if self.name else Asset(str(self.corpus), "corpus")
+
+
+class Translation(Settings):
+    #: An OPUS-MT or T5-style model. By default OPUS-MT's for the two languages.
+    translator: ModelName | None = None
+    #: Put before each sentence. By default T5's task, or OPUS-MT's token for the language.
+    prefix: str | None = None
+    beams: PositiveInt = 4
+    precision: Precision = "auto"
+
+
+class Language(Translation):
+    """How texts are translated into a language, and its word vectors."""
+
+    vectors: Vectors | None = None
+
+
+class View(Translation):
+    """What a classifier reads. Without a translator, the data supplies the translations."""
+
+    source: LanguageCode
+    target: LanguageCode
+    #: Whether the source text is read too.
+    paired: bool = False
+
+    def features(self, sources: np.ndarray, translations: np.ndarray) -> np.ndarray:
+        return np.column_stack([sources, translations]) if self.paired else translations
 
 
 class EncoderSettings(Settings):

@@ -19,6 +19,15 @@ LANGUAGE_NAMES = {
     **{"en": "English", "de": "German", "fr": "French", "es": "Spanish", "it": "Italian"},
     **{"nl": "Dutch", "pt": "Portuguese", "ro": "Romanian", "ru": "Russian", "zh": "Chinese"},
 }
+# OPUS-MT's models for several target languages want one named, as in `>>cmn_Hans<<`.
+LANGUAGE_TOKENS = {
+    "zh": "cmn_Hans",
+    "nl": "nld",
+    "de": "deu",
+    "fr": "fra",
+    "es": "spa",
+    "pt": "por",
+}
 
 
 class Hypothesis(NamedTuple):
@@ -41,11 +50,20 @@ class Translator(Engine):
     tolerance = 0.05
 
     def prefix(self, source: str, target: str) -> str:
-        """What the model must be told: T5 needs its task, and OPUS-MT nothing."""
+        """What the model must be told: T5 needs its task, and some of OPUS-MT the language."""
         if self.model.config.get("model_type") != "marian":
             source, target = (LANGUAGE_NAMES.get(code, code) for code in (source, target))
             return f"translate {source} to {target}: "
-        return ""
+        known = self.model.files.json("vocab.json")
+        tokens = (f">>{code}<<" for code in (target, LANGUAGE_TOKENS.get(target)))
+        return next((f"{token} " for token in tokens if token in known), "")
+
+    def afresh(self, sentences: Sequence[str], beams: int) -> list[list[Hypothesis]]:
+        """As `stored`, without the store."""
+        found: dict[int, list[Hypothesis]] = {}
+        for rows, own in self.translate(sentences, beams) if sentences else ():
+            found.update(zip(rows, own, strict=True))
+        return [found[row] for row in range(len(sentences))]
 
     def stored(self, sentences: Sequence[str], beams: int) -> list[list[Hypothesis]]:
         """Each sentence's hypotheses, best first; none if it is too long for the model."""

@@ -9,7 +9,15 @@ import numpy as np
 
 from augbench import sequences
 from augbench.analysis.metrics import best_threshold
-from augbench.classifiers.base import Classifier, Fit, SteppedClassifier, Weights, cross_entropy
+from augbench.classifiers.base import (
+    Chosen,
+    Classifier,
+    Fit,
+    SteppedClassifier,
+    Weights,
+    cross_entropy,
+)
+from augbench.classifiers.consensus import CONTROLS
 from augbench.corpus.labels import as_marks, decided, rarest_label
 from augbench.corpus.splits import Split
 from augbench.engines.hardware import Device
@@ -30,7 +38,7 @@ class Trained(NamedTuple):
     #: Probabilities.
     validation: np.ndarray
     test: np.ndarray
-    chosen: float
+    chosen: Chosen
     weights: Weights
     #: The probability from which a label counts. None with one label a row.
     threshold: float | None
@@ -51,7 +59,9 @@ class Trainer:
     #: For multi-label data. If None, each fit chooses one on its validation rows.
     threshold: float | None = None
     #: For a refit without validation rows; see `Fit.fixed`.
-    fixed: float | None = None
+    fixed: Chosen | None = None
+    #: Whether a baseline is followed by its classifier's own controls, if that has any.
+    controls: bool = False
 
     def train(self, arms: Sequence[Arm]) -> Iterator[Trained]:
         """Plain training comes first, as it is also the scorer of its rows' curricula."""
@@ -81,7 +91,7 @@ class Trainer:
         first = [(arm, split, rows[arm, split], None) for arm in plain for split in splits]
         for trained, losses in self._fit(first, scorers=set(scoring)):
             by_plain[trained.arm, trained.split] = losses
-            if trained.arm in arms:
+            if trained.arm in arms or trained.arm.augmenter in CONTROLS:
                 yield trained
 
         second = []
@@ -117,18 +127,20 @@ class Trainer:
             batches = partial(
                 self._batches, arm, rows, losses, seed, logged=split.repeat == split.fold == 0
             )
-            may_stop = arm.sequence == VANILLA
-            fits.append(Fit(rows, split.validation, scored, seed, batches, self.fixed, may_stop))
+            options = (self.fixed, arm.sequence == VANILLA, self.controls and arm == arm.baseline)
+            fits.append(Fit(rows, split.validation, scored, seed, batches, *options))
         pool = self.ground.pool
         results = self.classifier.fit(pool, fits, self.device)
         for (arm, number, rows, _), fitted in zip(wanted, results, strict=True):
             split = self.ground.splits[number]
             ends = np.cumsum([len(split.validation), len(split.test)])
-            validation, test, own = np.split(fitted.probabilities, ends)
-            found = (validation, test, fitted.chosen, fitted.weights)
-            trained = Trained(arm, number, rows, *found, self._threshold(split, validation))
-            losses = cross_entropy(own, pool.targets[rows], pool.multi_label) if len(own) else None
-            yield trained, losses
+            controls = {arm._replace(augmenter=name): p for name, p in fitted.controls.items()}
+            for which, probabilities in ({arm: fitted.probabilities} | controls).items():
+                validation, test, own = np.split(probabilities, ends)
+                found = (validation, test, fitted.chosen, fitted.weights)
+                trained = Trained(which, number, rows, *found, self._threshold(split, validation))
+                targets = pool.targets[rows]
+                yield trained, cross_entropy(own, targets, pool.multi_label) if len(own) else None
 
     def _threshold(self, split: Split, probabilities: np.ndarray) -> float | None:
         if not self.ground.pool.multi_label:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from augbench import atomic
+from augbench.classifiers.base import Chosen
 from augbench.experiment.fits import Trained
 from augbench.study.arms import Arm
 
@@ -19,7 +20,7 @@ class Outcome:
     #: Predicted labels.
     validation: list[np.ndarray] = field(default_factory=list)
     test: list[np.ndarray] = field(default_factory=list)
-    chosen: list[float] = field(default_factory=list)
+    chosen: list[Chosen] = field(default_factory=list)
     #: Empty with one label a row.
     thresholds: list[float] = field(default_factory=list)
 

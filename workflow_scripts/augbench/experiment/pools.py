@@ -15,6 +15,7 @@ from augbench.corpus.labels import as_marks, class_names, class_numbers
 from augbench.corpus.splits import Split
 from augbench.corpus.steps import Step, run_steps
 from augbench.engines.encoder import Encoder
+from augbench.engines.views import translated
 from augbench.errors import UserError
 from augbench.hashing import seed_from
 from augbench.study.recipe import Recipe
@@ -41,6 +42,8 @@ class Material:
     admitted: np.ndarray
     #: A row augmenter's rows: `source` (a position), `copy, text, changed`.
     copies: pd.DataFrame | None = None
+    #: Of the real rows as they were read, if the recipe has a view.
+    translations: list[str] | None = None
 
     def targets(self, labels: np.ndarray) -> np.ndarray:
         return as_marks(labels, len(self.classes)).astype(np.float32)
@@ -81,7 +84,7 @@ def grounds(
 def _ground(
     material: Material, recipe: Recipe, encoder: Encoder | None, splits: list[Split]
 ) -> Ground:
-    """The order is: row copies, fold steps, fold copies, encoding, vector copies."""
+    """The order is: row copies, fold steps, fold copies, translation, encoding, vector copies."""
     real, method = len(material.texts), recipe.augmenter
     train = np.unique(np.concatenate([split.train for split in splits]))
     train = train[material.admitted[train]]
@@ -107,8 +110,16 @@ def _ground(
         made = augment_rows(method, rows, recipe.copies, recipe.seed, recipe.device).frame
         targets = material.targets(class_numbers(made["label"], material.classes)[1])
         pool = _with_texts(pool, made.assign(source=made["source_id"]), targets)
+    if recipe.view:
+        other = np.array(material.translations, dtype=object)[pool.sources[:, 0]]
+        if pool.changed.any():
+            other[pool.changed] = translated(
+                pool.features[pool.changed], recipe.view, recipe.device
+            )[0]
+        pool = replace(pool, features=recipe.view.features(pool.features, other))
     if encoder:
-        pool = replace(pool, features=encoder.stored(pool.features.tolist()))
+        texts = pool.features.tolist()
+        pool = replace(pool, features=encoder.stored(texts))
 
     seconds, started = 0.0, time.monotonic()
     if isinstance(method, VectorAugmenter) and encoder:

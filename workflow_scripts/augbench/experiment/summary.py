@@ -10,9 +10,11 @@ from pydantic import BaseModel
 from augbench.analysis import verdicts
 from augbench.analysis.intervals import Design, Scores
 from augbench.analysis.metrics import Metric, metrics_for, per_class, score_of_nothing
+from augbench.classifiers.consensus import CONTROLS
 from augbench.corpus.labels import class_sizes
 from augbench.corpus.splits import Splits
 from augbench.experiment.choice import choose
+from augbench.experiment.contrasts import Contrast, contrasts
 from augbench.experiment.outcomes import Outcome
 from augbench.sequences import SEQUENCES
 from augbench.study.arms import Arm
@@ -26,7 +28,7 @@ class Result(BaseModel):
     #: The score on each split.
     scores: list[float]
     #: The median checkpoint or regularisation, and the median threshold if multi-label.
-    chosen: float
+    chosen: float | list[float]
     threshold: float | None
     gain: float = 0.0
     gain_low: float | None = None
@@ -62,6 +64,8 @@ class Summary(BaseModel):
     nothing: float | None
     #: Of those choices too, in the classes' order.
     classes: list[ClassResult]
+    #: For each consensus model, what its gain is owed to.
+    contrasts: dict[str, dict[str, Contrast]]
 
     @property
     def multi_label(self) -> bool:
@@ -106,7 +110,13 @@ def summarise(
     count = len(class_sizes(labels))
     classes = per_class(np.concatenate(truths), np.concatenate(predictions), count)
     low, high = designs.test.score_interval(quoted[metric])
+    scores = {
+        arm: designs.test.scores(metric, own.test)
+        for arm, own in outcomes.items()
+        if not arm.copies
+    }
     return Summary(
+        contrasts=contrasts(scores, designs.test, useful_gain),
         metric=metric,
         results=judge(outcomes, designs.test, metric, useful_gain),
         choice=choice,
@@ -152,7 +162,7 @@ def judge(
                 p_adjusted,
             )
             result.verdict = verdicts.verdict(gain, p_adjusted, useful_gain)
-            if result.verdict == verdicts.HELPS:
+            if result.verdict == verdicts.HELPS and arm.augmenter not in CONTROLS:
                 result.credit = _credit(arm, scores, design)
     return list(results.values())
 

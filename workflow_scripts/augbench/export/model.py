@@ -20,12 +20,13 @@ from augbench.corpus.steps import AnyStep, run_steps
 from augbench.downloads.models import find_model
 from augbench.engines.encoder import WINDOW, Encoder
 from augbench.engines.hardware import Device
-from augbench.engines.settings import EncoderSettings
+from augbench.engines.settings import EncoderSettings, View
+from augbench.engines.views import translated
 from augbench.errors import UserError
 from augbench.settings import explained
 
 FORMAT = 2
-CARD, WEIGHTS, ENCODER = "model.json", "weights.safetensors", "encoder"
+CARD, WEIGHTS, ENCODER, TRANSLATOR = "model.json", "weights.safetensors", "encoder", "translator"
 
 
 class Card(BaseModel):
@@ -39,6 +40,9 @@ class Card(BaseModel):
     preprocessing: list[AnyStep]
     #: `model` says where the copy in the folder `encoder` came from.
     encoder: EncoderSettings | None
+    #: Likewise `translator`. Without one, the translations come from `view_column`.
+    view: View | None = None
+    view_column: Column | None = None
     #: Where `augbench predict` looks first.
     text_column: Column | list[Column]
     #: For the reader: the arm, the rows and the expected score.
@@ -47,12 +51,15 @@ class Card(BaseModel):
 
 def save_model(card: Card, weights: Weights, folder: Path) -> None:
     with atomic.replacing(folder) as draft:
-        if card.encoder:
-            find_model(card.encoder.model).copy_to(draft / ENCODER)
-            # The trainer's folders are no business of whoever gets the model.
-            if Path(card.encoder.model).is_absolute():
-                named = card.encoder.model_copy(update={"model": Path(card.encoder.model).name})
-                card = card.model_copy(update={"encoder": named})
+        for part, key, subfolder in (
+            ("encoder", "model", ENCODER),
+            ("view", "translator", TRANSLATOR),
+        ):
+            if name := getattr(getattr(card, part), key, None):
+                find_model(name).copy_to(draft / subfolder)
+                # The trainer's folders are no business of whoever gets the model.
+                shown = {key: Path(name).name if Path(name).is_absolute() else name}
+                card = card.model_copy(update={part: getattr(card, part).model_copy(update=shown)})
         save_weights([weights], draft / WEIGHTS)
         atomic.write_text(draft / CARD, card.model_dump_json(indent=1) + "\n")
 
@@ -86,20 +93,40 @@ class Model:
         own = self.card.encoder.model_copy(update={"model": str(self._folder / ENCODER)})
         return Encoder(own, self._device)
 
-    def predict_proba(self, texts: Iterable[str]) -> np.ndarray:
+    def predict_proba(
+        self, texts: Iterable[str], translations: Iterable[str] | None = None
+    ) -> np.ndarray:
+        """`translations` is for a model that was trained on supplied ones."""
         texts = text_list(texts)
+        others = self._translations(texts, translations)
         parts = [np.empty((0, len(self.classes_)), np.float32)]
         for start in range(0, len(texts), WINDOW):
             clean, _, _ = run_steps(self.card.preprocessing, texts[start : start + WINDOW])
-            features = (
-                self._encoder.encode(clean) if self._encoder else np.array(clean, dtype=object)
-            )
+            features = np.array(clean, dtype=object)
+            if self.card.view:
+                features = self.card.view.features(features, others[start : start + WINDOW])
+            if self._encoder:
+                features = self._encoder.encode(features.tolist())
             parts.append(self.card.classifier.probabilities(self._weights, features))
         return np.concatenate(parts)
 
-    def predict(self, texts: Iterable[str]) -> np.ndarray:
+    def _translations(self, texts: list[str], given: Iterable[str] | None) -> np.ndarray:
+        view, found = self.card.view, [] if given is None else text_list(given)
+        if view and view.translator and given is None:
+            own = view.model_copy(update={"translator": str(self._folder / TRANSLATOR)})
+            found = translated(texts, own, self._device, stored=False)[0]
+        if view and len(found) != len(texts):
+            raise UserError(
+                f"This model reads each text in {view.target!r} too. Give `translations`, one "
+                "for each text."
+            )
+        return np.array(found, dtype=object)
+
+    def predict(
+        self, texts: Iterable[str], translations: Iterable[str] | None = None
+    ) -> np.ndarray:
         """A label per text or, from a multi-label model, a list of labels."""
-        return self.answers(self.predict_proba(texts))[0]
+        return self.answers(self.predict_proba(texts, translations))[0]
 
     def answers(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The predictions, and their probabilities."""

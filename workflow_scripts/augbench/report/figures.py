@@ -126,6 +126,11 @@ def sample_edits(findings: Findings, augmented: Augmented) -> list[tuple[str, li
     ]
 
 
+def sample_translations(findings: Findings, texts: list[str]) -> list[tuple[str, str]]:
+    drawn = findings.rows["text"].sample(min(SAMPLE_EDITS, len(texts)), random_state=0)
+    return [(text[:SHOWN_CHARACTERS], texts[row][:SHOWN_CHARACTERS]) for row, text in drawn.items()]
+
+
 def stage_times(receipts: Sequence[dict[str, Any]]) -> list[Bar]:
     seconds: Counter[str] = Counter()
     for receipt in receipts:

@@ -42,3 +42,5 @@ class Findings:
     notes: list[str]
     receipts: list[dict[str, Any]]
     audit: dict[Arm, Leaky]
+    #: The rows' texts in each other language.
+    translations: dict[str, list[str]]

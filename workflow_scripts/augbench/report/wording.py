@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from augbench.analysis.verdicts import HELPS, HURTS
+from augbench.classifiers.consensus import CONTROLS
 from augbench.corpus.settings import Evaluation
 from augbench.engines.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 from augbench.errors import counted, some
+from augbench.experiment.contrasts import CAUSES, Contrast
 from augbench.experiment.summary import Result, Summary
 from augbench.report.findings import Findings
 from augbench.report.leakage import gaps
@@ -53,7 +55,7 @@ def trivial_score(summary: Summary) -> str:
 
 def treatment(arm: Arm) -> str:
     """An arm without its classifier: `aeda ×3, keep 50%, ccl`."""
-    names = {NONE: "no augmentation", TWICE_REAL: "twice the real rows"}
+    names = {NONE: "no augmentation", TWICE_REAL: "twice the real rows", **CONTROLS}
     parts = [names.get(arm.augmenter, f"{arm.augmenter} ×{arm.copies}")]
     parts += [f"keep {arm.keep:.0%}"] * (arm.keep < 1) + [arm.sequence] * (arm.sequence != VANILLA)
     return ", ".join(parts)
@@ -78,6 +80,17 @@ def headline(summary: Summary, useful_gain: float) -> Headline:
     if earned:
         best = max(earned, key=lambda result: result.score)
         return Headline("helps", "Augmentation helps here.", _gain(best, metric), action)
+    if not tried and summary.contrasts:
+        # The exported model's, or else the one that the translation does most for.
+        name = max(
+            summary.contrasts,
+            key=lambda n: (
+                n == summary.choice.classifier,
+                summary.contrasts[n]["translation"].gain,
+            ),
+        )
+        head = _view_headline(summary.contrasts[name], action)
+        return head._replace(evidence=head.evidence.replace("It", name, 1))
     if not tried:
         return Headline("unclear", "No augmentation was tested.", "", action)
 
@@ -97,6 +110,39 @@ def headline(summary: Summary, useful_gain: float) -> Headline:
     if bound < useful_gain:
         return Headline("none", "Augmentation does not help here.", evidence, action)
     return Headline("unclear", "Augmentation is not shown to help here.", evidence, action)
+
+
+def credit(causes: dict[str, Contrast]) -> tuple[str, str]:
+    """A tone for the page's colour, and the answer."""
+    if causes["translation"].verdict == HURTS:
+        return "hurts", "The translation hurts: a second source-language branch does better."
+    if causes["everything"].verdict == HURTS:
+        return "hurts", "The source branch alone does better than the two together."
+    if causes["translation"].verdict == HELPS:
+        return "helps", "The translation helps, beyond what an ensemble gives."
+    if HELPS in (causes["ensemble"].verdict, causes["everything"].verdict):
+        return "unclear", "The ensemble helps, but the translation is not shown to."
+    return "unclear", "Neither the translation nor the ensemble is shown to help."
+
+
+def compared(cause: str) -> str:
+    return " against ".join(CONTROLS.get(arm, "the whole model") for arm in CAUSES[cause])
+
+
+def _view_headline(causes: dict[str, Contrast], action: str) -> Headline:
+    whole, own = causes["everything"], causes["translation"]
+    evidence = (
+        f"It gains {points(whole.gain)} points over the source branch alone, and "
+        f"{points(own.gain)} over two source branches (95% interval {points(own.low)} to "
+        f"{points(own.high)})."
+    )
+    return Headline(*credit(causes), evidence, action)
+
+
+def views_found(summary: Summary) -> list[str]:
+    """A line per consensus model."""
+    heads = {name: _view_headline(causes, "") for name, causes in summary.contrasts.items()}
+    return [f"{name}: {head.answer} {head.evidence}" for name, head in heads.items()]
 
 
 def _gain(result: Result, metric: str) -> str:
@@ -153,8 +199,15 @@ def leakage_found(findings: Findings) -> list[str]:
     ]
 
 
+def further_findings(findings: Findings) -> list[str]:
+    """What the headline leaves out."""
+    summary = findings.summary
+    in_headline = len(summary.contrasts) == 1 and all(r.arm.is_control for r in summary.results)
+    return ([] if in_headline else views_found(summary)) + leakage_found(findings)
+
+
 def notes(study: Study, findings: Findings) -> list[str]:
-    found, encoder = list(findings.notes), findings.settings.encoder
+    found, encoder = list(dict.fromkeys(findings.notes)), findings.settings.encoder
     encodes = any(classifier.reads == "vectors" for classifier in study.classifiers)
     if findings.language != "en" and encodes and encoder and encoder.model == DEFAULT_ENCODER:
         found.append(
@@ -178,7 +231,7 @@ def as_text(study: Study, found: Sequence[Findings]) -> str:
             "  " + f"{head.evidence} {head.action}".strip(),
             f"  Model: {summary.choice.classifier}, {treatment(summary.choice)}. "
             f"Expect {expected_score(summary)}.",
-            *(f"  {line}" for line in leakage_found(findings)),
+            *(f"  {line}" for line in further_findings(findings)),
             *(f"  Note: {note}" for note in notes(study, findings)),
         ]
         blocks.append("\n".join(lines) + "\n")

@@ -2,10 +2,11 @@ from augbench.downloads.models import find_model
 
 
 def run(model: str, name: str, kind: str) -> dict:
-    if kind == "vectors":
-        from augbench.engines.neighbours import WordVectors
+    if kind != "model":
+        from augbench.engines.settings import Vectors
+        from augbench.engines.word2vec import load_vectors
 
-        vectors = WordVectors(name)
+        vectors = load_vectors(Vectors(corpus=name) if kind == "corpus" else Vectors(name=name))
         # Reading them now shows a bad file before any long work.
         return {"name": name, "fingerprint": vectors.fingerprint, "words": len(vectors.table)}
     return {"name": name, "fingerprint": find_model(name).fingerprint()}

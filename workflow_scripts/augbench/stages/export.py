@@ -21,7 +21,7 @@ def run(dataset: str, study: Study) -> dict:
     summary = Summary.model_validate_json(files.path(layout.SUMMARY).read_bytes())
     arm = summary.choice
     classifier = study.classifiers_of(dataset)[arm.classifier]
-    recipe = Recipe.of(study, dataset, arm.augmenter, classifier.reads == "vectors")
+    recipe = Recipe.for_classifier(study, dataset, arm.augmenter, classifier)
     material = files.material(recipe)
     everything = Split.training_on(np.arange(len(material.texts)))
     [ground] = grounds(material, recipe, files.encoder(recipe), [everything])
@@ -33,12 +33,15 @@ def run(dataset: str, study: Study) -> dict:
         [trained] = replace(trainer, fixed=fixed).train([step])
         trainer = replace(trainer, baselines=[trained.weights])
 
+    classifier, weights = classifier.portable(trained.weights)
     card = Card(
         classes=material.classes,
         threshold=summary.result(arm).threshold,
         classifier=classifier,
         preprocessing=by_scope(study.datasets[dataset].preprocessing or [])[0] + ground.steps,
         encoder=recipe.encoder,
+        view=recipe.view,
+        view_column=study.datasets[dataset].translations.get(classifier.view or ""),
         text_column=files.receipt("read")["text_column"],
         training={
             "dataset": dataset,
@@ -47,5 +50,5 @@ def run(dataset: str, study: Study) -> dict:
             **summary.model_dump(include={"metric", "score", "score_low", "score_high"}),
         },
     )
-    save_model(card, trained.weights, files.path(layout.MODEL))
+    save_model(card, weights, files.path(layout.MODEL))
     return {}

@@ -14,6 +14,7 @@ from augbench.augmenters.duplicate import DUPLICATE
 from augbench.corpus.labels import class_numbers
 from augbench.corpus.splits import Splits
 from augbench.engines.encoder import Encoder
+from augbench.errors import UserError
 from augbench.experiment.pools import Material
 from augbench.study import layout
 from augbench.study.recipe import Recipe
@@ -61,6 +62,13 @@ class Files:
     def language(self) -> str:
         return self.receipt("read")["language"]
 
+    def check_language(self, assumed: str | None) -> None:
+        if assumed not in (None, self.language):
+            raise UserError(
+                f"{self.dataset}: translators and word vectors were chosen for {assumed!r}, but "
+                f"the texts' language is {self.language!r}. Set the data set's `language`."
+            )
+
     def copies(self, augmenter: str) -> pd.DataFrame:
         """With `source`, the position of each copy's row."""
         made = _read(self.path(layout.AUGMENTED, augmenter=augmenter))
@@ -77,7 +85,11 @@ class Files:
         by_row = method and method.makes == "text" and method.scope == "row"
         texts, admitted = self.texts["text"].tolist(), self.texts["admitted"].to_numpy()
         copies = self.copies(method.id) if method and by_row else None
-        return Material(texts, self.labels, self.classes, admitted, copies)
+        translations = self.translations(recipe.view.target) if recipe.view else None
+        return Material(texts, self.labels, self.classes, admitted, copies, translations)
+
+    def translations(self, language: str) -> list[str]:
+        return pd.read_parquet(self.path(layout.TRANSLATIONS, language=language))["text"].tolist()
 
     def encoder(self, recipe: Recipe) -> Encoder | None:
         """In the precision that the real rows were encoded in, perhaps on another machine."""

@@ -66,7 +66,8 @@ def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings
         files.splits,
         files.language,
         augmented,
-        [note for receipt in own for note in receipt.get("notes", [])] + left_out(study),
+        [note for receipt in own for note in receipt.get("notes", [])] + left_out(study, dataset),
         own,
         {one.arm: one for one in leaky},
+        {language: files.translations(language) for language in study.views_of(dataset)},
     )

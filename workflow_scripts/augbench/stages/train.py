@@ -31,10 +31,12 @@ def run(
     curriculum: Curriculum,
     threshold: float | None,
     scorers: bool,
+    language: str | None,
     augmenter: str = NONE,
 ) -> dict:
     """With `scorers`, other jobs need every split's baseline; else only the first one's."""
     files, job = Files(dataset), {"classifier": classifier, "augmenter": augmenter}
+    files.check_language(language)
     material, splits = files.material(recipe), files.splits.each()
     arms = [] if files.is_idle(recipe.augmenter) else arms
     if augmenter == NONE and all(len(split.reserve) for split in splits):
@@ -50,7 +52,9 @@ def run(
         own = baselines[done : done + len(ground.splits)]
         if own and not done:
             drift = label_drift(model, ground, own[0])
-        trainer = Trainer(model, ground, curriculum, recipe.seed, recipe.device, own, threshold)
+        trainer = Trainer(
+            model, ground, curriculum, recipe.seed, recipe.device, own, threshold, controls=True
+        )
         for trained in trainer.train(arms):
             outcome, first = outcomes[trained.arm], done + trained.split == 0
             outcome.add(trained)
@@ -77,6 +81,7 @@ def run(
         "seconds_per_fit": seconds / max(fits, 1),
         "label_drift": drift,
         "survivors": survivors,
+        "notes": model.notes(model.languages(files.language)),
     }
 
 

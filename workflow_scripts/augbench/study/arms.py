@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from augbench.augmenters.duplicate import DUPLICATE
 from augbench.classifiers.base import SteppedClassifier
+from augbench.classifiers.consensus import CONTROLS
 from augbench.errors import some
 from augbench.sequences import SEQUENCES
 from augbench.study.schema import NONE, TWICE_REAL, Study
@@ -25,7 +26,7 @@ class Arm(NamedTuple):
 
     @property
     def is_control(self) -> bool:
-        return self.augmenter in (NONE, TWICE_REAL, DUPLICATE)
+        return self.augmenter in (NONE, TWICE_REAL, DUPLICATE, *CONTROLS)
 
     @property
     def can_be_exported(self) -> bool:
@@ -54,15 +55,28 @@ def arms_of(study: Study, classifier: str, augmenter: str) -> list[Arm]:
 def trainings(study: Study, dataset: str) -> list[tuple[str, str]]:
     """A data set's training jobs, as classifier and augmenter."""
     pairs = product(study.classifiers_of(dataset), study.augmenters_of(dataset))
-    return [pair for pair in pairs if arms_of(study, *pair)]
+    return [
+        (classifier, augmenter)
+        for classifier, augmenter in pairs
+        if arms_of(study, classifier, augmenter)
+        and (augmenter == NONE or not _reads_supplied(study, dataset, classifier))
+    ]
 
 
-def left_out(study: Study) -> list[str]:
+def _reads_supplied(study: Study, dataset: str, classifier: str) -> bool:
+    return study.classifiers_of()[classifier].view in study.datasets[dataset].translations
+
+
+def left_out(study: Study, dataset: str) -> list[str]:
     notes = []
     ordered = [name for name in study.sequences if name != VANILLA]
     for name, model in study.classifiers_of().items():
         if unusable := [a.id for a in study.augmenters if not arms_of(study, name, a.id)]:
             notes.append(f"Left out {some(unusable)} with {name}, which reads text, not vectors.")
+        if study.augmenters and _reads_supplied(study, dataset, name):
+            notes.append(
+                f"Left out the augmenters with {name}: copies have no supplied translation."
+            )
         if ordered and not isinstance(model, SteppedClassifier):
             notes.append(f"Left out {some(ordered, 9)} with {name}, which does not train by steps.")
     return notes

@@ -8,6 +8,7 @@ LEADERBOARD = "leaderboard.csv"
 LEAK_AUDIT = "leak_audit.csv"
 ROWS = "rows/{dataset}.parquet"
 AUGMENTED = "augmented/{dataset}/{augmenter}.parquet"
+TRANSLATIONS = "translations/{dataset}/{language}.parquet"
 PREDICTIONS = "predictions/{dataset}/{classifier}/{augmenter}.parquet"
 MODEL = "models/{dataset}"
 MODEL_CARD = "models/{dataset}/model.json"
@@ -26,6 +27,7 @@ JOBS = {
     "read": "{dataset}",
     "preprocess": "{dataset}",
     "augment": "{dataset}/{augmenter}",
+    "translate": "{dataset}/{language}/{augmenter}",
     "encode": "{dataset}/{augmenter}",
     "train": "{dataset}/{classifier}/{augmenter}",
     "audit": "{dataset}/{classifier}/{augmenter}",

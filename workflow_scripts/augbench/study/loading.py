@@ -79,6 +79,11 @@ def _completed(study: Study, name: str, folder: Path) -> Dataset:
     evaluation, ids = study.design(name), [method.id for method in study.augmenters]
     if strangers := [one for one in own.augmenters or () if one not in ids]:
         raise UserError(f"augmenters: {unknown('id', strangers[0], ids)}")
+    if study.language_of(name) in study.views_of(name).keys() - own.translations.keys():
+        raise UserError(
+            f"a classifier's `view` is {study.language_of(name)!r}, the language that the texts "
+            "are taken to be in. Choose another, or set the data set's `language`."
+        )
     if own.path:
         if own.catalog:
             raise UserError("give either `path` or `catalog`.")

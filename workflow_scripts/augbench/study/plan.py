@@ -14,6 +14,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from augbench import paths
+from augbench.classifiers.textcnn import TextCnn
 from augbench.corpus.settings import FILES, Origin
 from augbench.corpus.steps import by_scope
 from augbench.downloads.catalog import catalog
@@ -54,6 +55,12 @@ class Plan:
         self.classifiers = {name: study.classifiers_of(name) for name in study.datasets}
         assets = [asset for augmenter in study.augmenters for asset in augmenter.assets()]
         assets += [Asset(own.encoder.model) for own in study.datasets.values() if own.encoder]
+        self.views = {name: study.views_of(name) for name in study.datasets}
+        for name in study.datasets:
+            assets += [
+                asset for model in self.classifiers[name].values() for asset in model.assets()
+            ]
+            assets += [Asset(v.translator) for v in self.views[name].values() if v.translator]
         self.assets = {model_key(asset.name): asset for asset in assets}
 
     def spec(self, stage: str) -> Callable[[Any], str]:
@@ -78,6 +85,10 @@ class Plan:
             models, fits = self.classifiers[dataset], self.jobs("train", dataset)
             ids = {fit["augmenter"] for fit in fits if models[fit["classifier"]].reads == "vectors"}
             return [own | {"augmenter": augmenter} for augmenter in sorted(ids)]
+        if stage == "translate":
+            models, fits = self.classifiers[dataset], self.jobs("train", dataset)
+            views = {(models[fit["classifier"]].view or "", fit["augmenter"]) for fit in fits}
+            return [own | {"language": view, "augmenter": a} for view, a in sorted(views) if view]
         if stage == "audit" and not self.study.design(dataset).leak_audit:
             return []
         if stage in ("train", "audit"):
@@ -127,9 +138,16 @@ class Plan:
         return self._models([Asset(encoder.model)] if encoder else [])
 
     def before_training(self, wildcards: Any) -> list[str]:
-        if self.classifiers[wildcards.dataset][wildcards.classifier].reads != "vectors":
-            return []
-        return [layout.RECEIPT["encode"].format_map({"augmenter": NONE, **wildcards})]
+        model = self.classifiers[wildcards.dataset][wildcards.classifier]
+        stages = ["encode"] * (model.reads == "vectors") + ["translate"] * bool(model.view)
+        job = {"augmenter": NONE, "language": model.view, **wildcards}
+        return [layout.RECEIPT[stage].format_map(job) for stage in stages] + self._downloads(
+            [model]
+        )
+
+    def downloads_to_translate(self, wildcards: Any) -> list[str]:
+        translator = self.views[wildcards.dataset][wildcards.language].translator
+        return self._models([Asset(translator)] if translator else [])
 
     def _downloads(self, methods: Iterable[Method]) -> list[str]:
         entries = sorted({entry for method in methods for entry in method.resources})
@@ -160,9 +178,8 @@ class Plan:
         return {"settings": settings, "files": [file_sha256(file) for file in files]}
 
     def _preprocess(self, dataset: str) -> Spec:
-        return {
-            "settings": {"steps": by_scope(self.study.datasets[dataset].preprocessing or [])[0]}
-        }
+        steps = self.study.datasets[dataset].preprocessing or []
+        return {"settings": {"steps": by_scope(steps)[0]}}
 
     def _augment(self, dataset: str, augmenter: str) -> Spec:
         method, design = self.augmenters[dataset][augmenter], self.study.design(dataset)
@@ -181,10 +198,16 @@ class Plan:
     def _encode(self, dataset: str, augmenter: str) -> Spec:
         return {"settings": {"recipe": Recipe.of(self.study, dataset, augmenter, vectors=True)}}
 
+    def _translate(self, dataset: str, language: str, augmenter: str = NONE) -> Spec:
+        recipe = Recipe.of(self.study, dataset, augmenter, False, self.views[dataset][language])
+        if augmenter == NONE:
+            recipe = Recipe(view=recipe.view, device=recipe.device)
+        return {"settings": {"recipe": recipe}}
+
     def _audit(self, dataset: str, classifier: str, augmenter: str) -> Spec:
         model = self.classifiers[dataset][classifier]
         settings = {
-            "recipe": Recipe.of(self.study, dataset, augmenter, model.reads == "vectors"),
+            "recipe": Recipe.for_classifier(self.study, dataset, augmenter, model),
             "model": model,
             "arms": arms_of(self.study, classifier, augmenter),
             "curriculum": self.study.curriculum,
@@ -196,7 +219,10 @@ class Plan:
         # From the lists alone, so that adding an augmenter leaves the baseline's spec as it is.
         scored = min(self.study.keep) < 1 or "mccl" in self.study.sequences
         settings = self._audit(dataset, classifier, augmenter)["settings"]
-        return {"settings": settings | {"scorers": scored}}
+        # Word vectors were chosen for a language that only reading the data can confirm.
+        source = self.study.language_of(dataset)
+        chosen = isinstance(settings["model"], TextCnn) and self.study.languages
+        return {"settings": settings | {"scorers": scored, "language": source if chosen else None}}
 
     def _whole_study(self, dataset: str | None = None) -> Spec:
         return {"settings": {"study": self.study.model_dump(exclude={"output"})}}

@@ -1,7 +1,8 @@
 from augbench.augmenters import AnyAugmenter
+from augbench.classifiers.base import Classifier
 from augbench.corpus.steps import AnyStep, by_scope
 from augbench.engines.hardware import Device
-from augbench.engines.settings import EncoderSettings
+from augbench.engines.settings import EncoderSettings, View
 from augbench.settings import Settings
 from augbench.study.schema import Study
 
@@ -15,17 +16,29 @@ class Recipe(Settings):
     steps: tuple[AnyStep, ...] = ()
     #: None for a classifier that reads text.
     encoder: EncoderSettings | None = None
+    view: View | None = None
     seed: int = 0
     device: Device = "auto"
 
     @classmethod
-    def of(cls, study: Study, dataset: str, augmenter: str, vectors: bool) -> "Recipe":
+    def of(
+        cls, study: Study, dataset: str, augmenter: str, vectors: bool, view: View | None = None
+    ) -> "Recipe":
         own, method = study.datasets[dataset], study.augmenters_of(dataset)[augmenter]
         return cls(
             augmenter=method,
             copies=max(study.copies) if method else 0,
             steps=tuple(by_scope(own.preprocessing or [])[1]),
             encoder=own.encoder if vectors else None,
+            view=view,
             seed=study.seed,
             device=study.device,
         )
+
+    @classmethod
+    def for_classifier(
+        cls, study: Study, dataset: str, augmenter: str, model: Classifier
+    ) -> "Recipe":
+        view = study.views_of(dataset).get(model.view or "")
+        view = view and view.model_copy(update={"paired": model.reads == "pairs"})
+        return cls.of(study, dataset, augmenter, model.reads == "vectors", view)

@@ -14,13 +14,14 @@ from augbench.augmenters.duplicate import DUPLICATE, Duplicate
 from augbench.augmenters.reversal import Reversal
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.base import Classifier
+from augbench.classifiers.consensus import CONTROLS
 from augbench.corpus.settings import Evaluation, Opposites, Origin
 from augbench.corpus.steps import AnyStep
 from augbench.engines.hardware import Device
-from augbench.engines.settings import EncoderSettings
+from augbench.engines.settings import EncoderSettings, Language, Translation, View
 from augbench.errors import unknown
 from augbench.sequences import SEQUENCES, Curriculum
-from augbench.settings import Name, Pattern, Settings
+from augbench.settings import LanguageCode, Name, Pattern, Settings
 
 #: The augmenter of arms that have none.
 NONE = "none"
@@ -79,6 +80,8 @@ class Study(Settings):
         ["tfidf", "linear", "mlp"], min_length=1, validate_default=True
     )
     encoder: EncoderSettings = Field(default_factory=EncoderSettings)
+    #: Each language's word vectors, and the translator for a classifier's `view` of it.
+    languages: dict[LanguageCode, Language] = Field(default_factory=dict)
     evaluation: Evaluation = Field(default_factory=Evaluation)
     metric: Literal["auto", Metric] = "auto"
     #: For multi-label data, the probability from which a label counts. If unset, each fit takes
@@ -90,7 +93,7 @@ class Study(Settings):
     seed: int = 0
     output: Path = Path("results")
     #: Adds that paper's tables to the report, with the published figures beside ours.
-    paper: Literal["haralabopoulos2021", "kesgin2024"] | None = None
+    paper: Literal["haralabopoulos2021", "kesgin2024", "wang2020"] | None = None
     #: Filled in on loading: why each data set that only its user can supply is left out.
     missing: list[str] = Field(default_factory=list)
 
@@ -113,7 +116,9 @@ class Study(Settings):
     def _distinct_ids(cls, augmenters: list[Augmenter]) -> list[Augmenter]:
         # Case is ignored, as some file systems ignore it.
         others = [a for a in augmenters if a != Duplicate()]
-        if taken := _repeated([NONE, TWICE_REAL, DUPLICATE, *(a.id.lower() for a in others)]):
+        if taken := _repeated(
+            [NONE, TWICE_REAL, DUPLICATE, *CONTROLS, *(a.id.lower() for a in others)]
+        ):
             raise ValueError(
                 f"the id {taken[0]!r} is taken. Give each augmenter an `id` of its own."
             )
@@ -142,4 +147,28 @@ class Study(Settings):
         return {NONE: None, **{a.id: a for a in [Duplicate()] * bool(methods) + methods}}
 
     def classifiers_of(self, dataset: str | None = None) -> dict[str, Classifier]:
-        return {classifier.id: classifier for classifier in self.classifiers}
+        """By id. A data set's have the word vectors of its language."""
+        source = self.language_of(dataset)
+        return {
+            model.id: model.in_languages(
+                [self.languages.get(code, Language()).vectors for code in model.languages(source)]
+            )
+            for model in self.classifiers
+        }
+
+    def language_of(self, dataset: str | None) -> str:
+        """The plan is made before any file is read, so it assumes English unless told."""
+        return (dataset and self.datasets[dataset].language) or "en"
+
+    def views_of(self, dataset: str) -> dict[str, View]:
+        source, views = self.language_of(dataset), {}
+        for target in filter(None, (model.view for model in self.classifiers)):
+            how = self.languages.get(target, Language())
+            usual = how.translator or f"Helsinki-NLP/opus-mt-{source}-{target}"
+            views[target] = View(
+                **how.model_dump(include=set(Translation.model_fields) - {"translator"}),
+                translator=None if target in self.datasets[dataset].translations else usual,
+                source=source,
+                target=target,
+            )
+        return views
