@@ -60,6 +60,7 @@ rule all:
         plan.files("read", layout.ROWS),
         plan.files("augment", layout.AUGMENTED),
         plan.files("train", layout.PREDICTIONS),
+        plan.files("advise", layout.SUSPECTS),
         plan.files("export", layout.MODEL_CARD),
     message:
         "finish the study"

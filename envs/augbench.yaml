@@ -24,6 +24,7 @@ dependencies:
       - python-calamine>=0.12
       - pyyaml
       - regex
+      - requests
       - rjieba
       - safetensors
       - scikit-learn>=1.8
@@ -34,5 +35,6 @@ dependencies:
       - torch>=2.9
       - tqdm
       - transformers>=5
+      - urllib3>=2
       - webencodings
       - xlsxwriter

@@ -18,6 +18,25 @@ rule aggregate:
         STAGE
 
 
+rule advise:
+    input:
+        summary=layout.SUMMARY,
+    output:
+        advice=layout.ADVICE,
+        suspects=layout.SUSPECTS,
+        receipt=layout.RECEIPT["advise"],
+    log:
+        layout.LOG["advise"],
+    conda:
+        "../envs/augbench.yaml"
+    params:
+        spec=plan.spec("advise"),
+    message:
+        "work out what to do next with {wildcards.dataset}"
+    shell:
+        STAGE
+
+
 rule export:
     """With `update`, the last model stays in place until the new one is whole."""
     input:
@@ -42,6 +61,7 @@ rule export:
 rule report_study:
     input:
         summaries=plan.files("aggregate", layout.SUMMARY),
+        advice=plan.files("advise", layout.ADVICE),
         audits=plan.files("audit", layout.AUDIT),
         receipts=plan.receipts(),
     output:

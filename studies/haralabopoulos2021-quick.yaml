@@ -28,3 +28,4 @@ classifiers:
 evaluation: {folds: 10, folds_run: 2, repeats: 1, validation: 0, leak_audit: true}
 metric: label_accuracy
 threshold: 0.5
+learning_curve: false

@@ -58,3 +58,4 @@ classifiers:
 evaluation: {folds: 10, repeats: 1, validation: 0, leak_audit: true}
 metric: label_accuracy
 threshold: 0.5
+learning_curve: false

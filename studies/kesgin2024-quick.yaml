@@ -36,3 +36,4 @@ classifiers:
   - {name: mlp, budget: epochs, epochs: 30, input_length: null}
 evaluation: {train: 48, test: 204, repeats: 5, resample: false, twice_real: true, validation: 0}
 metric: accuracy
+learning_curve: false

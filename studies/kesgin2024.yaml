@@ -46,3 +46,4 @@ classifiers:
   - {name: mlp, budget: epochs, epochs: 30, input_length: null}
 evaluation: {train: 1000, test: 4000, repeats: 20, resample: false, twice_real: true, validation: 0}
 metric: accuracy
+learning_curve: false

@@ -19,3 +19,4 @@ classifiers:
 augmenters: []
 evaluation: {split: given, repeats: 3, validation: 0.1}
 metric: accuracy
+learning_curve: false

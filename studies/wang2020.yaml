@@ -32,3 +32,4 @@ classifiers:
 augmenters: []
 evaluation: {folds: 10, repeats: 1, validation: 0.1}
 metric: accuracy
+learning_curve: false

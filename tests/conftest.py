@@ -1,5 +1,6 @@
 import os
 import re
+import threading
 
 import pytest
 from platformdirs import user_cache_path
@@ -82,6 +83,22 @@ def scripted_translator(monkeypatch):
         return [[Hypothesis(beam(s, n), -n / 10, True) for n in range(beams)] for s in sentences]
 
     monkeypatch.setattr(Translator, "stored", stored)
+
+
+@pytest.fixture(scope="session")
+def running_chat_server():
+    with made.ChatServer() as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def chat_server(running_chat_server, monkeypatch):
+    monkeypatch.delenv("AUGBENCH_LLM_KEY", raising=False)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    running_chat_server.asked, running_chat_server.script = [], []
+    return running_chat_server
 
 
 @pytest.fixture(params=["cpu", "cuda"])

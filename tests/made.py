@@ -6,6 +6,7 @@ import random
 import string
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
 import yaml
@@ -61,6 +62,36 @@ def augbench(*arguments, cwd=None, fails=False):
     assert (done.returncode != 0) == fails, printed
     assert "Traceback" not in printed, printed
     return printed
+
+
+class ChatServer(ThreadingHTTPServer):
+    """On loopback. Follows its `script` of status, headers and body; then it repeats the prompt's
+    first text, with two words that depend on the seed."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), ChatHandler)
+        self.url, self.asked, self.script = f"http://127.0.0.1:{self.server_port}/v1", [], []
+
+
+class ChatHandler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.asked.append(asked | {"path": self.path, "key": self.headers["Authorization"]})
+        text = asked["messages"][0]["content"].split("\n\n")[1].removeprefix("Text: ")
+        usual = completion(" ".join([text, *random.Random(asked["seed"]).sample(WORDS, 2)]))
+        status, headers, body = (self.server.script and self.server.script.pop(0)) or usual
+        self.send_response(status)
+        for header in headers.items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def completion(text, reason="stop"):
+    return 200, {}, {"choices": [{"message": {"content": text}, "finish_reason": reason}]}
 
 
 def receipts(results):

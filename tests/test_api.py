@@ -7,7 +7,12 @@ import pandas as pd
 import pytest
 
 import augbench
-from augbench import UserError
+from augbench import UserError, commands
+from augbench.corpus import records
+from augbench.corpus.settings import Reading
+from augbench.corpus.table import read_table
+from augbench.corpus.writing import SUFFIXES
+from augbench.export.model import Model
 from tests import made
 
 FORMATS = Path(__file__).parent / "formats"
@@ -87,6 +92,34 @@ def test_a_newer_or_damaged_model_is_refused(tmp_path):
     (folder / "model.json").write_text('{"format": 99}')
     with pytest.raises(UserError, match="newer augbench"):
         augbench.load(folder)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_predict_in_parts_equals_predict_at_once(tmp_path, monkeypatch, suffix):
+    rows = made.tickets(40)
+    rows.loc[8:16, "text"] = ""
+    rows.loc[20, "text"] = "a café\r\nparcel, lost"
+    rows.to_csv(tmp_path / "a.csv", index=False, lineterminator="\r\n")
+    found = []
+    for size, block in ((4096, 4096), (8, 7)):
+        monkeypatch.setattr(commands, "PREDICTED_AT_ONCE", size)
+        monkeypatch.setattr(records, "BLOCK_BYTES", block)
+        target = tmp_path / f"{size}{suffix}"
+        commands.predict_file(FORMATS / "model-1-tfidf", tmp_path / "a.csv", target, Reading())
+        found.append(read_table(target, Reading(), labelled=False).columns)
+    assert found[0] == found[1] and len(found[0][2]) == 40 and found[0][2].count("") == 9
+
+
+def test_a_late_fault_stops_predict_before_any_prediction(tmp_path, monkeypatch):
+    made.write_csv(
+        tmp_path / "a.csv", [("id", "body"), *[("1", "my parcel")] * 30, ("1", "a", "b")]
+    )
+    monkeypatch.setattr(commands, "PREDICTED_AT_ONCE", 8)
+    monkeypatch.setattr(Model, "predict_proba", None)
+    with pytest.raises(UserError, match="line 32: 3 cells"):
+        commands.predict_file(
+            FORMATS / "model-1-tfidf", tmp_path / "a.csv", tmp_path / "b.csv", Reading()
+        )
 
 
 def test_predict_keeps_every_row_and_column(tmp_path):

@@ -24,8 +24,11 @@ def of_kind(kind):
 
 
 @pytest.fixture
-def make(wordnet, tiny_bert, tiny_gpt2, tiny_marian, tiny_vectors, scripted_translator):
+def make(
+    wordnet, tiny_bert, tiny_gpt2, tiny_marian, tiny_vectors, scripted_translator, chat_server
+):
     tiny = {
+        "llm": {"model": "scripted", "url": chat_server.url},
         **{name: {"vectors": tiny_vectors} for name in ("w2v", "sr_one", "rsi")},
         **{name: {"opposites": "x:y"} for name in ("antonym", "negation")},
         "bert_imf": {"model": tiny_bert},
@@ -47,7 +50,9 @@ def rows_of(*texts):
 @pytest.mark.parametrize("name", AUGMENTERS)
 def test_it_is_described_and_its_settings_survive_json(make, name):
     augmenter = make(name)
-    assert augmenter.summary().endswith(".") and (augmenter.citation or name == "duplicate")
+    assert augmenter.summary().endswith(".") and (
+        augmenter.citation or name in ("duplicate", "llm")
+    )
     assert AUGMENTERS[name].model_validate_json(augmenter.model_dump_json()) == augmenter
 
 

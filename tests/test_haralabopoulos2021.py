@@ -209,7 +209,7 @@ def test_a_study_with_an_audit_that_changes_no_result(tmp_path):
     rerun = {
         job.split("/")[0] for job, own in made.receipts(results).items() if before.get(job) != own
     }
-    assert rerun == {"audit", "aggregate", "export", "report"}
+    assert rerun == {"audit", "aggregate", "advise", "export", "report"}
     assert (results / "leaderboard.csv").read_text() == board
     table = pd.read_csv(results / "leak_audit.csv")
     assert table["augmenter"].tolist() == ["none", "duplicate", "negation_0.1", "none"]

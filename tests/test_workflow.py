@@ -61,6 +61,7 @@ def test_a_study_and_what_each_change_reruns(tmp_path, tiny_bert, empty_cache):
     assert "<script" not in page and "&lt;script&gt;" in page and "<ins>" in page
     assert pd.read_parquet(results / "rows/tickets.parquet")[["text", "label"]].equals(rows[:90])
     assert_predictions_give_the_leaderboard(results)
+    assert "What to do next" in page and "Next: " in printed
     board = pd.read_csv(results / "leaderboard.csv").set_index("augmenter")
     assert board["verdict"]["none"] == "baseline"
     assert (board["gain"]["duplicate"], board["p_adjusted"]["duplicate"]) == (0, 1)
@@ -70,7 +71,12 @@ def test_a_study_and_what_each_change_reruns(tmp_path, tiny_bert, empty_cache):
 
     made.write_study(folder, **settings | {"augmenters": ["aeda", "rs"]})
     own = {"augment/tickets/rs", "encode/tickets/rs", "train/tickets/linear/rs"}
-    assert set(rerun(file)) == own | {"aggregate/tickets", "export/tickets", "report/study"}
+    assert set(rerun(file)) == own | {
+        "aggregate/tickets",
+        "advise/tickets",
+        "export/tickets",
+        "report/study",
+    }
 
     rows.to_csv(folder / "tickets.csv", index=False)
     os.utime(folder / "tickets.csv", (0, 0))

@@ -11,12 +11,12 @@ from pydantic import TypeAdapter, ValidationError
 from augbench.augmenters import AnyAugmenter
 from augbench.augmenters.base import TextAugmenter
 from augbench.augmenters.generation import Copies, augment_rows
+from augbench.balancing import MAX_COPIES
 from augbench.corpus.language import detect_language, needs_english
 from augbench.engines.hardware import Device
 from augbench.errors import UserError, counted, some
 from augbench.export.model import Model, text_list
 from augbench.settings import explained
-from augbench.study.schema import MAX_COPIES
 
 __all__ = ["UserError", "augment", "load"]
 

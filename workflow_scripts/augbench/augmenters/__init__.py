@@ -10,6 +10,7 @@ from augbench.augmenters.base import Augmenter
 from augbench.augmenters.duplicate import Duplicate
 from augbench.augmenters.eda import RandomDeletion, RandomInsertion, RandomSwap, SynonymReplacement
 from augbench.augmenters.gpt2 import Gpt2
+from augbench.augmenters.llm import Llm
 from augbench.augmenters.mask_filling import BertImf, TinyImf
 from augbench.augmenters.one_word import DeleteOne, InsertOne, ReplaceOne
 from augbench.augmenters.permutation import Permutation
@@ -36,6 +37,7 @@ AUGMENTERS: dict[str, type[Augmenter]] = by_name(
     TinyImf,
     Gpt2,
     BackTranslation,
+    Llm,
     Noise,
     Mixup,
     Dropout,

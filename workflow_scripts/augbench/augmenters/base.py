@@ -62,20 +62,27 @@ class TextAugmenter(Augmenter):
 
 
 class Labelled(NamedTuple):
-    """Rows to make `copies` copies of."""
+    """Rows to make copies of."""
 
     texts: list[str]
     #: A label or a list of labels per row, or None where there are none.
     labels: list[Any]
     #: Each row's own seed.
     seeds: list[int]
-    copies: int
+    #: How many each row gets.
+    copies: list[int]
+
+    def wanted(self) -> list[tuple[int, int]]:
+        """Each row's copies in turn, as positions from 0."""
+        return [(row, copy) for row, count in enumerate(self.copies) for copy in range(count)]
 
 
 class Made(NamedTuple):
     outcome: Outcome
     #: None keeps the row's own.
     label: Any = None
+    #: The other rows that it was made from.
+    examples: tuple[int, ...] = ()
 
 
 class SetAugmenter(TextAugmenter):
@@ -83,8 +90,13 @@ class SetAugmenter(TextAugmenter):
 
     scope = "fold"
 
+    @property
+    def costs_per_fold(self) -> bool:
+        """Whether other training rows mean new work that is worth storing ahead of the fits."""
+        return False
+
     def together(self, rows: Labelled, device: Device) -> Sequence[Made]:
-        """Each row's copies in turn. It stands in for `generate`."""
+        """One for each of `rows.wanted()`. It stands in for `generate`."""
         raise NotImplementedError
 
 

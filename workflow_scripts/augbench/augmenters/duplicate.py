@@ -4,6 +4,8 @@ from augbench.augmenters.base import Request, TextAugmenter
 from augbench.engines.hardware import Device
 
 DUPLICATE = "duplicate"
+#: Its id under `balance`, where repeating rows is weighting their classes.
+CLASS_WEIGHTS = "class_weights"
 
 
 class Duplicate(TextAugmenter):

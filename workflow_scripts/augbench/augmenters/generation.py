@@ -14,6 +14,7 @@ import pyarrow as pa
 from augbench.augmenters.base import (
     Augmenter,
     Labelled,
+    Made,
     Rejected,
     Request,
     SetAugmenter,
@@ -31,7 +32,7 @@ VECTORS_PER_YIELD = 32
 
 @dataclass
 class Copies:
-    #: `source_id, copy, text, label, changed`, and `flipped` if the method reverses labels.
+    #: `source_id, copy, text, label, changed`, then `flipped` or `example_ids` if they apply.
     frame: pd.DataFrame
     #: Why each copy was rejected, or an empty string.
     rejections: list[str]
@@ -55,15 +56,19 @@ class Copies:
 
 
 def requests_for(
-    augmenter: Augmenter, texts: Sequence[str], copies: int, seed: int
+    augmenter: Augmenter, texts: Sequence[str], copies: int | np.ndarray, seed: int
 ) -> list[Request]:
-    """Each row's copies in turn."""
-    seeds = [seed_from(augmenter.name, seed, text) for text in texts]
+    """Each row's copies in turn. `copies` is one number for all rows, or one for each."""
+    counts = np.broadcast_to(copies, len(texts)).tolist()
     return [
         Request(text, copy, row_seed)
-        for text, row_seed in zip(texts, seeds, strict=True)
-        for copy in range(1, copies + 1)
+        for text, row_seed, count in zip(texts, _seeds(augmenter, texts, seed), counts, strict=True)
+        for copy in range(1, count + 1)
     ]
+
+
+def _seeds(augmenter: Augmenter, texts: Sequence[str], seed: int) -> list[int]:
+    return [seed_from(augmenter.name, seed, text) for text in texts]
 
 
 def request_keys(requests: Sequence[Request]) -> list[str]:
@@ -73,58 +78,66 @@ def request_keys(requests: Sequence[Request]) -> list[str]:
 def augment_rows(
     augmenter: TextAugmenter,
     rows: pd.DataFrame,
-    copies: int,
+    copies: int | np.ndarray,
     seed: int,
     device: Device = "auto",
     stored: bool = True,
     finish: Sequence[Callable[[str], str]] = (),
 ) -> Copies:
-    """`rows` has `row_id, text, label`. Every row gets exactly `copies` copies.
+    """`rows` has `row_id, text, label`. Every row gets exactly its `copies`.
 
     `finish` is applied to the copies after the store, so changing it generates nothing anew.
     """
-    requests = requests_for(augmenter, rows["text"].tolist(), copies, seed)
+    texts, counts = rows["text"].tolist(), np.broadcast_to(copies, len(rows))
+    requests, made = requests_for(augmenter, texts, counts, seed), list[Made]()
+    started, store = time.monotonic(), None
+    if not requests:
+        table = _checked(augmenter, [], [])
+    elif isinstance(augmenter, SetAugmenter):
+        given = (texts, rows["label"].tolist(), _seeds(augmenter, texts, seed), counts.tolist())
+        made += augmenter.together(Labelled(*given), device)
+        table = _checked(augmenter, requests, [one.outcome for one in made])
+    else:
+        if stored and augmenter.scope == "row":
+            store = Store(augmenter.name, augmenter.identity(device))
+        table = _generated(augmenter, requests, device, store)
 
+    sources = rows.iloc[np.repeat(np.arange(len(rows)), counts)].reset_index(drop=True)
+    new = table["text"].to_pandas()
+    for step in finish:
+        new = new.map(step).astype("str")
+    frame = pd.DataFrame(
+        {
+            "source_id": sources["row_id"],
+            "copy": np.array([request.copy for request in requests], int),
+            "text": new,
+            "label": sources["label"],
+            "changed": (new != sources["text"].astype("str")).astype(bool),
+        }
+    )
+    if augmenter.flips_labels:
+        pairs = zip(frame["label"], made, strict=True)
+        frame["label"] = pd.Series([old if one.label is None else one.label for old, one in pairs])
+        frame["flipped"] = np.array([one.label is not None for one in made], bool)
+    if any(one.examples for one in made):
+        ids = rows["row_id"].tolist()
+        frame["example_ids"] = [[ids[row] for row in one.examples] for one in made]
+    cost = (store.computed, store.seconds) if store else (len(frame), time.monotonic() - started)
+    return Copies(frame, table["rejection"].to_pylist(), *cost)
+
+
+def _generated(
+    augmenter: TextAugmenter, requests: list[Request], device: Device, store: Store | None
+) -> pa.Table:
     def compute(places: list[int]) -> Iterator[tuple[list[int], pa.Table]]:
         asked = [requests[place] for place in places]
         for done, outcomes in augmenter.generate(asked, device):
             yield [places[i] for i in done], _checked(augmenter, [asked[i] for i in done], outcomes)
 
-    sources = rows.iloc[np.repeat(np.arange(len(rows)), copies)].reset_index(drop=True)
-    labels, new_labels = sources["label"], [None] * len(requests)
-    computed, seconds, started = len(requests), None, time.monotonic()
-    if not requests:
-        table = _checked(augmenter, [], [])
-    elif isinstance(augmenter, SetAugmenter):
-        seeds = [request.seed for request in requests[::copies]]
-        given = Labelled(rows["text"].tolist(), rows["label"].tolist(), seeds, copies)
-        outcomes, new_labels = map(list, zip(*augmenter.together(given, device), strict=True))
-        table = _checked(augmenter, requests, outcomes)
-        pairs = zip(labels, new_labels, strict=True)
-        labels = pd.Series([old if new is None else new for old, new in pairs])
-    elif stored and augmenter.scope == "row":
-        store = Store(augmenter.name, augmenter.identity(device))
-        table, computed = store.fetch(request_keys(requests), compute), store.computed
-        seconds = store.seconds
-    else:
-        places, parts = zip(*compute(list(range(len(requests)))), strict=True)
-        table = pa.concat_tables(parts).take(np.argsort(np.concatenate(places)))
-    texts = table["text"].to_pandas()
-    for step in finish:
-        texts = texts.map(step).astype("str")
-    frame = pd.DataFrame(
-        {
-            "source_id": sources["row_id"],
-            "copy": np.tile(np.arange(1, copies + 1), len(rows)),
-            "text": texts,
-            "label": labels,
-            "changed": (texts != sources["text"].astype("str")).astype(bool),
-        }
-    )
-    if augmenter.flips_labels:
-        frame["flipped"] = np.array([label is not None for label in new_labels], bool)
-    seconds = time.monotonic() - started if seconds is None else seconds
-    return Copies(frame, table["rejection"].to_pylist(), computed, seconds)
+    if store:
+        return store.fetch(request_keys(requests), compute)
+    places, parts = zip(*compute(list(range(len(requests)))), strict=True)
+    return pa.concat_tables(parts).take(np.argsort(np.concatenate(places)))
 
 
 def augment_vectors(

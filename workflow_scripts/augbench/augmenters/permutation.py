@@ -36,9 +36,9 @@ class Permutation(SetAugmenter, CarefulAugmenter):
         streams = {text: _orderings(self.words(text), Random(seeds[text])) for text in seeds}
         taken, made = set(rows.texts), [list[str]() for _ in rows.texts]
         # All first copies come first, so that they do not depend on how many are asked for.
-        for copy in range(rows.copies):
-            for text, own in zip(rows.texts, made, strict=True):
-                fresh = next((draw for draw in streams[text] if draw not in taken), None)
-                own.append(fresh or (own[copy % len(set(own))] if own else text))
-                taken.add(own[-1])
+        for row, copy in sorted(rows.wanted(), key=lambda pair: pair[1]):
+            text, own = rows.texts[row], made[row]
+            fresh = next((draw for draw in streams[text] if draw not in taken), None)
+            own.append(fresh or (own[copy % len(set(own))] if own else text))
+            taken.add(own[-1])
         return [Made(text) for own in made for text in own]

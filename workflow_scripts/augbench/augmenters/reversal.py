@@ -43,17 +43,18 @@ class Reversal(Permutation):
                 f"{self.name} needs labels, and `opposites` to pair them, as in "
                 "positive:negative. Only paired labels are ever flipped."
             )
-        made = list(super().together(rows, device))
-        quota = max(round(self.flipped * len(rows.texts)), self.flipped > 0)
+        made = dict(zip(rows.wanted(), super().together(rows, device), strict=True))
         flipped = flip_labels(rows.labels, self.opposites)
-        paired = [row for row, label in enumerate(flipped) if label is not None]
-        for copy in range(rows.copies):
+        for copy in range(max(rows.copies)):
+            copied = [row for row, count in enumerate(rows.copies) if count > copy]
+            quota = max(round(self.flipped * len(copied)), self.flipped > 0)
+            paired = [row for row in copied if flipped[row] is not None]
             # Luck follows the text, so folds that share a row tend to flip it alike.
             paired.sort(key=lambda row: seed_from(rows.seeds[row], copy, "flip"))
             tried = ((row, self.reversed(self.words(rows.texts[row]))) for row in paired)
             for row, text in islice(((row, text) for row, text in tried if text), quota):
-                made[row * rows.copies + copy] = Made(text, flipped[row])
-        return made
+                made[row, copy] = Made(text, flipped[row])
+        return list(made.values())
 
 
 def flip_labels(labels: Sequence[Any], opposites: Opposites) -> list[Any]:

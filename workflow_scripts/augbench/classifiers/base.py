@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
-from augbench.corpus.labels import decided
+from augbench.corpus.labels import decided, rarest_label
 from augbench.engines.hardware import Device
 from augbench.engines.settings import Vectors
 from augbench.sequences import Budget
@@ -43,6 +43,10 @@ class Pool:
         """A mixed row counts under its larger share."""
         return decided(self.targets[rows], 0.5 if self.multi_label else None)
 
+    def strata(self, rows: np.ndarray) -> np.ndarray:
+        """One class for each row: its main source's, or the rarest of its labels among `rows`."""
+        return rarest_label(self.labels(self.sources[rows, 0]), self.copy[rows] == 0)
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -61,6 +65,8 @@ class Fit:
     may_stop: bool = True
     #: Whether a classifier that has controls of its own should fit them too.
     controls: bool = False
+    #: Whether a class with more copies is meant to weigh more.
+    balanced: bool = False
 
 
 class Stopping(NamedTuple):

@@ -71,4 +71,10 @@ def shared_weights(pool: Pool, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
     rows, counts = np.unique(
         np.where(pool.changed[fit.rows], fit.rows, sources), return_counts=True
     )
-    return rows, counts / np.bincount(sources)[pool.sources[rows, 0]]
+    shares = counts / np.bincount(sources)[pool.sources[rows, 0]]
+    if not fit.balanced:
+        return rows, shares
+    # A class weighs as much as its rows and copies together, and all weights keep their sum.
+    strata, real = pool.strata(fit.rows), pool.copy[fit.rows] == 0
+    growth = np.bincount(strata) / np.bincount(strata, real).clip(1) * real.mean()
+    return rows, shares * growth[pool.strata(rows)]

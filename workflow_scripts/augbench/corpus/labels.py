@@ -55,11 +55,22 @@ def confidence(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.fromiter((row[own].tolist() for row, own in pairs), object, len(labels))
 
 
-def rarest_label(labels: np.ndarray) -> np.ndarray:
-    """One class per row, to stratify by. Rows without a label are a class of their own."""
+def label_support(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The probability of each row's label or, with several, of its least believed yes or no."""
+    if labels.ndim == 1:
+        return confidence(probabilities, labels)
+    return np.where(labels, probabilities, 1 - probabilities).min(axis=1)
+
+
+def rarest_label(labels: np.ndarray, counted: np.ndarray | slice = slice(None)) -> np.ndarray:
+    """One class per row, to stratify by. Rows without a label are a class of their own.
+
+    Rarity is judged among the `counted` rows.
+    """
     if labels.ndim == 1:
         return labels
-    return np.column_stack([_rarest_first(labels), np.ones(len(labels), bool)]).argmax(axis=1)
+    ordered = labels[:, _by_rarity(labels[counted])]
+    return np.column_stack([ordered, np.ones(len(labels), bool)]).argmax(axis=1)
 
 
 def label_sets(labels: np.ndarray) -> np.ndarray:
@@ -69,8 +80,9 @@ def label_sets(labels: np.ndarray) -> np.ndarray:
     """
     if labels.ndim == 1:
         return labels
-    return np.unique(np.packbits(~_rarest_first(labels), axis=1), axis=0, return_inverse=True)[1]
+    absent = ~labels[:, _by_rarity(labels)]
+    return np.unique(np.packbits(absent, axis=1), axis=0, return_inverse=True)[1]
 
 
-def _rarest_first(labels: np.ndarray) -> np.ndarray:
-    return labels[:, np.argsort(labels.sum(axis=0), kind="stable")]
+def _by_rarity(labels: np.ndarray) -> np.ndarray:
+    return np.argsort(labels.sum(axis=0), kind="stable")

@@ -5,9 +5,10 @@ import csv
 import io
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
+from itertools import chain, islice, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from augbench.corpus.settings import Reading
 from augbench.errors import UserError, some, unknown
 
 MAX_BYTES = 1_000_000_000
+BLOCK_BYTES = 4_000_000
 SEPARATORS = "\t,;|"
 SNIFFED_RECORDS, SNIFFED_CHARACTERS = 500, 5_000_000
 
@@ -28,9 +30,14 @@ class Record(NamedTuple):
     cells: list[str]
 
 
+#: Reads a text file anew on each call. Every line but the last ends in a line feed.
+Lines = Callable[[], Iterator[str]]
+
+
 @dataclass
 class Records:
-    rows: list[Record]
+    #: Read as they are asked for, except from a workbook.
+    rows: Iterator[Record]
     #: Set where the format itself names its columns.
     names: list[str] | None = None
 
@@ -41,62 +48,79 @@ def read_records(path: Path, how: Reading, labelled: bool) -> Records:
         raise UserError(f"{path}: no such file. Check the path.")
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path} is over the limit of 1 GB. Save a sample of it.")
-    suffix = path.suffix.lower()
+    suffix, lines = path.suffix.lower(), partial(_decoded, path, how.encoding)
     if not path.stat().st_size:
-        found = Records([])
+        found = Records(iter(()))
     elif how.pattern:
-        found = _patterned(path, _decoded(path, how.encoding), how.pattern)
+        found = _patterned(path, lines, how.pattern)
     elif suffix in (".parquet", ".pq"):
         found = _parquet(path)
     elif suffix in (".xlsx", ".xlsm", ".xls", ".ods"):
         found = _workbook(path, how.sheet)
     elif suffix in (".jsonl", ".ndjson", ".json"):
-        found = _json_lines(path, _decoded(path, how.encoding))
+        found = _json_lines(path, lines)
     else:
-        text = _decoded(path, how.encoding)
+        head = _head(lines)
         is_table = labelled or suffix == ".csv" or how.label is not None
         # In a list of texts, a comma with a space after it is only punctuation.
-        candidates = "".join(s for s in SEPARATORS if is_table or not _is_spaced(text, s))
-        found = Records(_delimited(path, text, how.separator or _separator(text, candidates)))
-    found.rows = _filled(found.rows)
-    if not found.rows:
+        candidates = "".join(s for s in SEPARATORS if is_table or not _is_spaced(head, s))
+        separator = how.separator or _separator(head, candidates)
+        found = Records(_delimited(path, lines, separator, _is_spaced(head, separator)))
+    rows = _filled(found.rows)
+    if not (first := next(rows, None)):
         raise UserError(f"{path} is empty. It needs a row for each text.")
-    return found
+    return Records(chain([first], rows), found.names)
 
 
-def _filled(rows: Iterable[Record]) -> list[Record]:
-    return [row for row in rows if any(map(str.strip, row.cells))]
+def _filled(rows: Iterable[Record]) -> Iterator[Record]:
+    return (row for row in rows if any(map(str.strip, row.cells)))
 
 
-def _decoded(path: Path, encoding: str) -> str:
+def _decoded(path: Path, encoding: str) -> Iterator[str]:
     # Legacy encodings cannot be told apart for certain, and a wrong guess garbles text.
     codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
+    newlines, rest, passed = io.IncrementalNewlineDecoder(None, translate=True), "", 0
     try:
-        text, _ = webencodings.decode(path.read_bytes(), codec, errors="strict")
+        with path.open("rb") as file:
+            blocks = iter(partial(file.read, BLOCK_BYTES), b"")
+            for text in chain(webencodings.iter_decode(blocks, codec, "strict")[0], [""]):
+                if "\0" in text:
+                    raise UserError(
+                        f"{path} is not {encoding} text: it has zero bytes. If it is UTF-16, set "
+                        "the encoding to utf-16-le; if it is a workbook or Parquet, end its name "
+                        "in .xlsx or .parquet."
+                    )
+                # splitlines() would also break at U+0085 and U+2028, which occur inside texts.
+                *whole, rest = (rest + newlines.decode(text, final=not text)).split("\n")
+                passed += len(whole)
+                yield from (f"{line}\n" for line in whole)
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        line = passed + error.object.count(b"\n", 0, error.start) + 1
         raise UserError(
             f"{path}, line {line}: not {encoding} text. Name the file's encoding with --encoding "
             "or the study's `encoding` (cp1252 for Excel's CSV in Western languages), or save it "
             "as UTF-8."
         ) from None
-    if "\0" in text:
-        raise UserError(
-            f"{path} is not {encoding} text: it has zero bytes. If it is UTF-16, set the encoding "
-            "to utf-16-le; if it is a workbook or Parquet, end its name in .xlsx or .parquet."
-        )
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    yield rest
 
 
-def _lines(text: str) -> list[tuple[int, str]]:
-    # splitlines() would also break at U+0085 and U+2028, which occur inside texts.
-    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+def _head(lines: Lines) -> str:
+    head = io.StringIO()
+    for line in lines():
+        head.write(line[:SNIFFED_CHARACTERS])
+        if head.tell() >= SNIFFED_CHARACTERS:
+            break
+    return head.getvalue()
 
 
-def _regularity(widths: list[int]) -> float:
+def _numbered(lines: Lines) -> Iterator[tuple[int, str]]:
+    return ((n, line.removesuffix("\n")) for n, line in enumerate(lines(), 1) if line.strip())
+
+
+def _regularity(widths: Counter[int]) -> float:
     """The share of records that have the commonest width above one."""
-    wide = Counter(width for width in widths if width > 1)
-    return max(wide.values(), default=0) / max(len(widths), 1)
+    wide = (count for width, count in widths.items() if width > 1)
+    return max(wide, default=0) / max(widths.total(), 1)
 
 
 def _is_spaced(text: str, separator: str) -> bool:
@@ -105,22 +129,17 @@ def _is_spaced(text: str, separator: str) -> bool:
     return separator != "\t" and 0 < line.count(separator) == line.count(f"{separator} ")
 
 
-def _csv_reader(text: str, separator: str, strict: bool) -> Any:
+def _csv_reader(lines: Iterable[str], separator: str, spaced: bool, strict: bool) -> Any:
     csv.field_size_limit(MAX_BYTES)
-    spaced = _is_spaced(text, separator)
-    return csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=spaced, strict=strict
-    )
+    return csv.reader(lines, delimiter=separator, skipinitialspace=spaced, strict=strict)
 
 
-def _separator(text: str, candidates: str) -> str:
+def _separator(head: str, candidates: str) -> str:
     def regularity(separator: str) -> float:
-        rows = islice(
-            filter(None, _csv_reader(text[:SNIFFED_CHARACTERS], separator, False)), SNIFFED_RECORDS
-        )
-        widths = [len(row) for row in rows]
+        rows = _csv_reader(io.StringIO(head), separator, _is_spaced(head, separator), strict=False)
+        widths = [len(row) for row in islice(filter(None, rows), SNIFFED_RECORDS)]
         # A first row that splits is likely a header: rows that differ from it are then faults.
-        return _regularity(widths) + (0.3 if widths and widths[0] > 1 else 0)
+        return _regularity(Counter(widths)) + (0.3 if widths and widths[0] > 1 else 0)
 
     scores = {separator: regularity(separator) for separator in candidates}
     best = max(scores, key=scores.__getitem__)
@@ -129,63 +148,69 @@ def _separator(text: str, candidates: str) -> str:
     return "," if "," in candidates and not scores[","] else "none"
 
 
-def _delimited(path: Path, text: str, separator: str) -> list[Record]:
+def _delimited(path: Path, lines: Lines, separator: str, spaced: bool) -> Iterator[Record]:
     if separator == "none":
-        return [Record(number, [line]) for number, line in _lines(text)]
+        return (Record(number, [line]) for number, line in _numbered(lines))
+    quoted = partial(_quoted, path, lines, separator, spaced)
     if separator != "\t":
-        return _quoted(path, text, separator)
+        return quoted()
+
     # Spreadsheets quote TSV and corpora don't: there a stray quote would swallow whole rows.
-    bare = [Record(number, line.split("\t")) for number, line in _lines(text)]
+    def bare() -> Iterator[Record]:
+        return (Record(number, line.split("\t")) for number, line in _numbered(lines))
+
+    as_bare = Counter(len(row.cells) for row in _filled(bare()))
     try:
-        quoted = _quoted(path, text, separator)
+        as_quoted = Counter(len(row.cells) for row in _filled(quoted()))
     except UserError:
-        return bare
-    bare, quoted = _filled(bare), _filled(quoted)
-    as_bare, as_quoted = (_regularity([len(row.cells) for row in rows]) for rows in (bare, quoted))
-    return bare if len(bare) > len(quoted) and as_bare >= as_quoted else quoted
+        return bare()
+    swallows = as_bare.total() > as_quoted.total()
+    return bare() if swallows and _regularity(as_bare) >= _regularity(as_quoted) else quoted()
 
 
-def _quoted(path: Path, text: str, separator: str) -> list[Record]:
-    reader = _csv_reader(text, separator, strict=True)
-    rows, line = [], 1
+def _quoted(path: Path, lines: Lines, separator: str, spaced: bool) -> Iterator[Record]:
+    reader, line = _csv_reader(lines(), separator, spaced, strict=True), 1
     try:
         for cells in reader:
-            rows.append(Record(line, cells))
+            yield Record(line, cells)
             line = reader.line_num + 1
     except csv.Error:
         raise UserError(
             f"{path}, line {line}: a quote opens a cell but does not close it. Put the whole "
             'text in quotes, and double the quotes inside it: "say ""hi"" twice".'
         ) from None
-    return rows
 
 
-def _patterned(path: Path, text: str, pattern: str) -> Records:
+def _patterned(path: Path, lines: Lines, pattern: str) -> Records:
     compiled = regex.compile(pattern)
-    rows = []
-    for number, line in _lines(text):
+
+    def record(number: int, line: str) -> Record:
         if not (match := compiled.fullmatch(line)):
             raise UserError(f"{path}, line {number}: does not match the pattern {pattern}")
-        rows.append(Record(number, [cell or "" for cell in match.groupdict().values()]))
-    return Records(rows, list(compiled.groupindex))
+        return Record(number, [cell or "" for cell in match.groupdict().values()])
+
+    return Records(starmap(record, _numbered(lines)), list(compiled.groupindex))
 
 
-def _json_lines(path: Path, text: str) -> Records:
-    objects = {}
-    for number, line in _lines(text):
-        try:
-            # Numbers stay as written: 1.10 and 1.1 are two labels.
-            found = json.loads(line, parse_int=str, parse_float=str, parse_constant=lambda _: None)
-        except json.JSONDecodeError:
-            found = None
-        if not isinstance(found, dict):
-            raise UserError(
-                f"{path}, line {number}: not a JSON object. JSON Lines has one per line, such "
-                'as {"text": "Where is my card?", "label": "delivery"}.'
-            )
-        objects[number] = found
-    names = list({name: None for found in objects.values() for name in found})
-    rows = [Record(n, [_typed(found.get(name)) for name in names]) for n, found in objects.items()]
+def _json_lines(path: Path, lines: Lines) -> Records:
+    # Numbers stay as written: 1.10 and 1.1 are two labels.
+    decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+
+    def objects() -> Iterator[tuple[int, dict]]:
+        for number, line in _numbered(lines):
+            try:
+                found = decoder.decode(line)
+            except json.JSONDecodeError:
+                found = None
+            if not isinstance(found, dict):
+                raise UserError(
+                    f"{path}, line {number}: not a JSON object. JSON Lines has one per line, such "
+                    'as {"text": "Where is my card?", "label": "delivery"}.'
+                )
+            yield number, found
+
+    names = list({name: None for _, found in objects() for name in found})
+    rows = (Record(n, [_typed(found.get(name)) for name in names]) for n, found in objects())
     return Records(rows, names)
 
 
@@ -193,13 +218,20 @@ def _parquet(path: Path) -> Records:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    try:
-        table = pq.ParquetFile(path).read()
-    except (pa.ArrowException, OSError) as error:
-        raise UserError(f"{path} is not a whole Parquet file ({error}). Save it again.") from None
-    columns = [map(_typed, column.to_pylist()) for column in table.columns]
-    rows = [Record(n, list(cells)) for n, cells in enumerate(zip(*columns, strict=True), 1)]
-    return Records(rows, table.column_names)
+    def names_then_rows() -> Iterator[list[str]]:
+        try:
+            file = pq.ParquetFile(path)
+            yield file.schema_arrow.names
+            for batch in file.iter_batches(SNIFFED_RECORDS):
+                columns = [map(_typed, column.to_pylist()) for column in batch.columns]
+                yield from map(list, zip(*columns, strict=True))
+        except (pa.ArrowException, OSError) as error:
+            raise UserError(
+                f"{path} is not a whole Parquet file ({error}). Save it again."
+            ) from None
+
+    names = next(rows := names_then_rows())
+    return Records(starmap(Record, enumerate(rows, 1)), names)
 
 
 def _workbook(path: Path, wanted: str | None) -> Records:
@@ -224,7 +256,7 @@ def _workbook(path: Path, wanted: str | None) -> Records:
             "study's `sheet`."
         )
     cells = next(iter(used.values()), [])
-    return Records([Record(n, [_typed(cell) for cell in row]) for n, row in enumerate(cells, 1)])
+    return Records(Record(n, [_typed(cell) for cell in row]) for n, row in enumerate(cells, 1))
 
 
 def _typed(value: object) -> str:

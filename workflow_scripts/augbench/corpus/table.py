@@ -1,7 +1,9 @@
 """Records as a table: finding the header, and the text and label columns."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
@@ -146,10 +148,20 @@ def _repeats(cells: list[str]) -> bool:
     return 1 < len(values) <= max(2, values.total() / 2)
 
 
-def read_table(path: Path, how: Reading, labelled: bool, usual_name: Column | None = None) -> Table:
-    """`usual_name` is one more word by which a header can be recognised."""
+def read_table(path: Path, how: Reading, labelled: bool) -> Table:
+    return next(read_parts(path, how, labelled))
+
+
+def read_parts(
+    path: Path,
+    how: Reading,
+    labelled: bool,
+    usual_name: Column | None = None,
+    size: int | None = None,
+) -> Iterator[Table]:
+    """`size` rows at a time. `usual_name` is one more word by which a header can be recognised."""
     records = read_records(path, how, labelled)
-    names, rows, notes = records.names, records.rows, []
+    names, rows, notes = records.names, list(islice(records.rows, size)), []
     if names is None:
         start = _header_position(rows, how, usual_name)
         if start is not None:
@@ -158,18 +170,25 @@ def read_table(path: Path, how: Reading, labelled: bool, usual_name: Column | No
             names, rows = [cell.strip() for cell in rows[start].cells], rows[start + 1 :]
     if not rows:
         raise UserError(f"{path} has a header but no rows. It needs a row for each text.")
-    width = _width(path, names, rows)
-    columns = [[row.cells[i] for row in rows] for i in range(width)]
-    return Table(path, names and names[:width], columns, [row.line for row in rows], notes)
+    width = _width(names, rows)
+    while rows:
+        _check_width(path, rows, width)
+        columns = [[row.cells[i] for row in rows] for i in range(width)]
+        yield Table(path, names and names[:width], columns, [row.line for row in rows], notes)
+        rows = list(islice(records.rows, size))
 
 
-def _width(path: Path, names: list[str] | None, rows: list[Record]) -> int:
-    """Empty cells at the right are ignored; any other difference in width is a fault."""
+def _width(names: list[str] | None, rows: list[Record]) -> int:
     width = len(names) if names else Counter(len(row.cells) for row in rows).most_common(1)[0][0]
     while (
         names and not names[width - 1] and not any("".join(row.cells[width - 1 :]) for row in rows)
     ):
         width -= 1
+    return width
+
+
+def _check_width(path: Path, rows: list[Record], width: int) -> None:
+    """Empty cells at the right are ignored; any other difference in width is a fault."""
     for row in rows:
         if len(row.cells) < width or any(map(str.strip, row.cells[width:])):
             raise UserError(
@@ -177,7 +196,6 @@ def _width(path: Path, names: list[str] | None, rows: list[Record]) -> int:
                 "expected. Put quotes around a text that holds the separator or a line break, "
                 "or set the separator."
             )
-    return width
 
 
 def _header_position(rows: list[Record], how: Reading, usual_name: Column | None) -> int | None:

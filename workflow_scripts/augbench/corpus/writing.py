@@ -1,7 +1,10 @@
 """Writes a table in the format that its file name asks for."""
 
 import json
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -26,18 +29,30 @@ def check_target(target: Path, *sources: Path) -> None:
 
 
 def write_table(frame: pd.DataFrame, target: Path) -> None:
+    write_parts([frame], target)
+
+
+def write_parts(frames: Iterable[pd.DataFrame], target: Path, schema: Any = None) -> None:
+    """One at a time, except to a workbook. Parquet needs a `schema` for more than one."""
     suffix = target.suffix.lower()
     with atomic.replacing(target) as draft:
         if suffix == ".parquet":
-            table = pa.Table.from_pandas(frame, preserve_index=False)
-            pq.write_table(table.replace_schema_metadata({"augbench_format": str(FORMAT)}), draft)
-        elif suffix == ".jsonl":
-            frame.to_json(draft, orient="records", lines=True, force_ascii=False)
+            tables = (pa.Table.from_pandas(frame, schema, False) for frame in frames)
+            first = next(tables)
+            layout = first.schema.with_metadata({"augbench_format": str(FORMAT)})
+            with pq.ParquetWriter(draft, layout) as writer:
+                for table in chain([first], tables):
+                    writer.write_table(table)
         elif suffix == ".xlsx":
-            _write_workbook(frame.map(_flat), draft)
+            _write_workbook(pd.concat(frames).map(_flat), draft)
         else:
-            inert = frame.map(lambda cell: _inert(_flat(cell))).rename(columns=_inert)
-            inert.to_csv(draft, sep="," if suffix == ".csv" else "\t", index=False)
+            for number, frame in enumerate(frames):
+                if suffix == ".jsonl":
+                    frame.to_json(draft, orient="records", lines=True, force_ascii=False, mode="a")
+                else:
+                    inert = frame.map(lambda cell: _inert(_flat(cell))).rename(columns=_inert)
+                    separator = "," if suffix == ".csv" else "\t"
+                    inert.to_csv(draft, sep=separator, index=False, header=not number, mode="a")
 
 
 def _flat(cell: object) -> object:

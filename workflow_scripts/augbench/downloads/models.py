@@ -21,7 +21,7 @@ from augbench.progress import MEGABYTE, Progress, say
 FILES = [
     f"{folder}{pattern}"
     for folder in ("", "[0-9]_*/")
-    for pattern in ("*.json", "*.txt", "*.model", "*.spm", "model*.safetensors")
+    for pattern in ("*.json", "*.txt", "*.model", "*.spm", "*.jinja", "model*.safetensors")
 ]
 OTHER_RUNTIMES = ["onnx/*", "openvino/*", "coreml/*"]
 

@@ -96,7 +96,10 @@ class CausalLM(Engine):
 
     @cached_property
     def _ends(self) -> set[int]:
-        return set(np.ravel(self.model.config.get("eos_token_id") or []).tolist())
+        # An instruction model's end of turn may be named only in the second.
+        configs = (self.model.config, self.model.files.json("generation_config.json"))
+        ends = (own["eos_token_id"] for own in configs if own.get("eos_token_id") is not None)
+        return {int(token) for own in ends for token in np.ravel(own)}
 
     @cached_property
     def torch_model(self) -> Any:

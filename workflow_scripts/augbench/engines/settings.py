@@ -2,9 +2,17 @@
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 import numpy as np
-from pydantic import AfterValidator, Field, PositiveInt, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PositiveInt,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from augbench.settings import Asset, LanguageCode, Settings
 
@@ -69,6 +77,28 @@ class View(Translation):
 
     def features(self, sources: np.ndarray, translations: np.ndarray) -> np.ndarray:
         return np.column_stack([sources, translations]) if self.paired else translations
+
+
+class ChatSettings(Settings):
+    #: An instruction model's hub name or folder or, with `url`, the server's name for it.
+    model: ModelName
+    #: An OpenAI-compatible server, as in http://localhost:8000/v1. Your texts are sent to it.
+    url: str | None = None
+    temperature: float = Field(0.7, ge=0)
+    top_p: float = Field(0.9, gt=0, le=1)
+    #: Requests to the server at a time.
+    parallel: int = Field(4, ge=1, le=64)
+    precision: Precision = "auto"
+
+    @field_validator("url")
+    @classmethod
+    def _plain_address(cls, url: str | None) -> str | None:
+        parts = urlsplit(url or "")
+        if url is not None and (parts.scheme not in ("http", "https") or not parts.hostname):
+            raise ValueError("give an address that starts with http:// or https://")
+        if "@" in parts.netloc or parts.query:
+            raise ValueError("the address is logged, so put any key in AUGBENCH_LLM_KEY instead")
+        return url
 
 
 class EncoderSettings(Settings):

@@ -11,8 +11,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from augbench.analysis.metrics import Metric, metrics_for, score, score_of_nothing
-from augbench.corpus.labels import rarest_label
-from augbench.corpus.splits import TEST, TRAIN, UNUSED, VALIDATION, Splits
+from augbench.corpus.splits import UNUSED, Splits
 from augbench.errors import UserError
 from augbench.experiment.fits import Trainer
 from augbench.experiment.pools import Ground
@@ -39,10 +38,10 @@ def leaky_splits(ground: Ground, splits: Splits, copies: int, seed: int) -> Spli
 
     Rows that preprocessing drops are not tested on either, as if they had never been there.
     """
-    pool, real = ground.pool, len(splits.units)
-    present = ground.admitted & ground.admitted[pool.sources[:, 0]] & (pool.copy <= copies)
-    present &= splits.ever(TRAIN, VALIDATION, TEST)[pool.sources[:, 0]]
-    strata = rarest_label(pool.labels(np.arange(real)))[pool.sources[:, 0]]
+    pool = ground.pool
+    present = np.zeros(len(pool.copy), bool)
+    present[ground.with_copies(ground.rows(ground.splits[0]), copies)] = True
+    strata = pool.strata(np.arange(len(present)))
     roles = np.full((*splits.roles.shape[:2], len(present)), UNUSED, np.uint8)
     for repeat, folds in enumerate(splits.roles):
         rng = np.random.default_rng(seed_from("audit", seed, repeat))

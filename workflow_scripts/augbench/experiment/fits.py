@@ -18,7 +18,7 @@ from augbench.classifiers.base import (
     cross_entropy,
 )
 from augbench.classifiers.consensus import CONTROLS
-from augbench.corpus.labels import as_marks, decided, rarest_label
+from augbench.corpus.labels import as_marks, decided, label_support, rarest_label
 from augbench.corpus.splits import Split
 from augbench.engines.hardware import Device
 from augbench.experiment.pools import Ground
@@ -42,6 +42,8 @@ class Trained(NamedTuple):
     weights: Weights
     #: The probability from which a label counts. None with one label a row.
     threshold: float | None
+    #: How much probability each test row's own label got; with several, its worst label.
+    support: np.ndarray
 
     def decided(self, probabilities: np.ndarray) -> np.ndarray:
         return decided(probabilities, self.threshold)
@@ -75,7 +77,7 @@ class Trainer:
         rows = {}
         for arm in {_plain(arm) for arm in arms}:
             for split in splits:
-                own = visible[split][pool.copy[visible[split]] <= arm.copies]
+                own = self.ground.with_copies(visible[split], arm.copies)
                 if arm.keep < 1:
                     own = own[
                         sequences.survivors(pool.copy[own] > 0, by_real[split][own], arm.keep)
@@ -127,8 +129,12 @@ class Trainer:
             batches = partial(
                 self._batches, arm, rows, losses, seed, logged=split.repeat == split.fold == 0
             )
-            options = (self.fixed, arm.sequence == VANILLA, self.controls and arm == arm.baseline)
-            fits.append(Fit(rows, split.validation, scored, seed, batches, *options))
+            options = {
+                "may_stop": arm.sequence == VANILLA,
+                "controls": self.controls and arm == arm.baseline,
+                "balanced": self.ground.balance,
+            }
+            fits.append(Fit(rows, split.validation, scored, seed, batches, self.fixed, **options))
         pool = self.ground.pool
         results = self.classifier.fit(pool, fits, self.device)
         for (arm, number, rows, _), fitted in zip(wanted, results, strict=True):
@@ -138,7 +144,9 @@ class Trainer:
             for which, probabilities in ({arm: fitted.probabilities} | controls).items():
                 validation, test, own = np.split(probabilities, ends)
                 found = (validation, test, fitted.chosen, fitted.weights)
-                trained = Trained(which, number, rows, *found, self._threshold(split, validation))
+                threshold = self._threshold(split, validation)
+                support = label_support(test, pool.labels(split.test))
+                trained = Trained(which, number, rows, *found, threshold, support)
                 targets = pool.targets[rows]
                 yield trained, cross_entropy(own, targets, pool.multi_label) if len(own) else None
 

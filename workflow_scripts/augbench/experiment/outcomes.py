@@ -23,12 +23,15 @@ class Outcome:
     chosen: list[Chosen] = field(default_factory=list)
     #: Empty with one label a row.
     thresholds: list[float] = field(default_factory=list)
+    #: Only of a baseline; see `Trained.support`.
+    support: list[np.ndarray] = field(default_factory=list)
 
     def add(self, trained: Trained) -> None:
         kind = np.int16 if trained.threshold is None else bool
         self.validation.append(trained.decided(trained.validation).astype(kind))
         self.test.append(trained.decided(trained.test).astype(kind))
         self.thresholds += [trained.threshold] if trained.threshold else []
+        self.support += [trained.support] if trained.arm == trained.arm.baseline else []
         self.chosen.append(trained.chosen)
 
 
@@ -40,6 +43,7 @@ def save_outcomes(outcomes: Mapping[Arm, Outcome], path: Path) -> None:
         arrays[f"ends{number}"] = np.cumsum([len(part) for part in parts])
         arrays[f"chosen{number}"] = np.array(outcome.chosen)
         arrays[f"thresholds{number}"] = np.array(outcome.thresholds)
+        arrays[f"support{number}"] = np.concatenate([np.empty(0), *outcome.support])
     with atomic.replacing(path) as draft:
         np.savez(draft, allow_pickle=False, **arrays)
 
@@ -51,5 +55,6 @@ def load_outcomes(path: Path) -> dict[Arm, Outcome]:
             parts = np.split(saved[f"classes{number}"], saved[f"ends{number}"][:-1])
             chosen, thresholds = (saved[f"{k}{number}"].tolist() for k in ("chosen", "thresholds"))
             validation, test = parts[: len(chosen)], parts[len(chosen) :]
-            outcomes[Arm(*fields)] = Outcome(validation, test, chosen, thresholds)
+            support = np.split(saved[f"support{number}"], np.cumsum(list(map(len, test)))[:-1])
+            outcomes[Arm(*fields)] = Outcome(validation, test, chosen, thresholds, support)
     return outcomes

@@ -10,6 +10,7 @@ import pandas as pd
 
 from augbench.augmenters.base import BlendAugmenter, TextAugmenter, VectorAugmenter
 from augbench.augmenters.generation import augment_rows, augment_vectors, requests_for
+from augbench.balancing import balanced, copies_per_row
 from augbench.classifiers.base import Pool
 from augbench.corpus.labels import as_marks, class_names, class_numbers
 from augbench.corpus.splits import Split
@@ -60,6 +61,13 @@ class Ground:
     steps: list[Step]
     #: What a vector augmenter took to make its rows.
     seconds: float = 0.0
+    balance: bool = False
+
+    def with_copies(self, rows: np.ndarray, copies: int) -> np.ndarray:
+        """The real ones among `rows`, and `copies` for each: its own, unless they are balanced."""
+        if not self.balance:
+            return rows[self.pool.copy[rows] <= copies]
+        return rows[balanced(self.pool.strata(rows), self.pool.copy[rows], copies)]
 
     def rows(self, split: Split) -> np.ndarray:
         rows = visible(self.pool, split.train[self.admitted[split.train]])
@@ -103,11 +111,13 @@ def _ground(
     pool = replace(pool, features=np.array(texts, dtype=object))
     admitted &= material.admitted[pool.sources[:, 0]]
     train = train[admitted[train]]
+    counts = copies_per_row(pool.strata(train), recipe.copies, recipe.balance)
 
     if isinstance(method, TextAugmenter) and method.scope == "fold":
         labels = class_names(material.labels[train], material.classes)
         rows = pd.DataFrame({"row_id": train, "text": pool.features[train], "label": labels})
-        made = augment_rows(method, rows, recipe.copies, recipe.seed, recipe.device).frame
+        again = [step.apply for step in recipe.finish]
+        made = augment_rows(method, rows, counts, recipe.seed, recipe.device, finish=again).frame
         targets = material.targets(class_numbers(made["label"], material.classes)[1])
         pool = _with_texts(pool, made.assign(source=made["source_id"]), targets)
     if recipe.view:
@@ -123,30 +133,34 @@ def _ground(
 
     seconds, started = 0.0, time.monotonic()
     if isinstance(method, VectorAugmenter) and encoder:
-        requests = requests_for(method, [texts[row] for row in train], recipe.copies, recipe.seed)
-        own = np.repeat(train, recipe.copies)
+        requests = requests_for(method, [texts[row] for row in train], counts, recipe.seed)
+        own = np.repeat(train, counts)
         numbers = np.array([request.copy for request in requests])
         vectors, seconds = augment_vectors(method, requests, encoder)
         pool = _extended(pool, vectors, pool.targets[own], own[:, None], numbers)
     elif isinstance(method, BlendAugmenter):
-        for number in range(1, recipe.copies + 1):
+        for number in range(1, counts.max() + 1):
             seed = seed_from(method.name, recipe.seed, train.tolist(), number)
             blend = method.blend(len(train), np.random.default_rng(seed))
-            parts, shares = train[blend.sources], blend.shares.astype(np.float32)
+            parts = train[blend.sources[counts >= number]]
+            shares = blend.shares[counts >= number].astype(np.float32)
             vectors, targets = (
                 np.einsum("rk,rkd->rd", shares, table[parts])
                 for table in (pool.features, pool.targets)
             )
-            pool = _extended(pool, vectors, targets, parts, np.full(len(train), number))
+            pool = _extended(pool, vectors, targets, parts, np.full(len(parts), number))
         seconds = time.monotonic() - started
     admitted = np.pad(admitted, (0, len(pool.copy) - len(admitted)), constant_values=True)
-    return Ground(pool, admitted, splits, steps, seconds)
+    return Ground(pool, admitted, splits, steps, seconds, recipe.balance)
 
 
 def _with_texts(pool: Pool, made: pd.DataFrame, targets: np.ndarray) -> Pool:
     if made.empty:
         return pool
     texts, sources = made["text"].to_numpy(object), made[["source"]].to_numpy(int)
+    if "example_ids" in made:
+        examples = pd.DataFrame(made["example_ids"].tolist()).to_numpy(float)
+        sources = np.hstack([sources, np.where(np.isnan(examples), sources, examples).astype(int)])
     return _extended(
         pool, texts, targets, sources, made["copy"].to_numpy(int), made["changed"].to_numpy(bool)
     )

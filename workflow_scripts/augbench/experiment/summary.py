@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from augbench.analysis import verdicts
 from augbench.analysis.intervals import Design, Scores
 from augbench.analysis.metrics import Metric, metrics_for, per_class, score_of_nothing
+from augbench.augmenters.duplicate import CLASS_WEIGHTS
 from augbench.classifiers.consensus import CONTROLS
 from augbench.corpus.labels import class_sizes
 from augbench.corpus.splits import Splits
@@ -172,9 +173,12 @@ def _median(values: Sequence[Any]) -> Any:
 
 
 def _credit(arm: Arm, scores: Mapping[Arm, Scores], design: Design) -> str:
-    """The augmenter must also beat the same sequence without augmentation."""
+    """The augmenter must also beat class weights, and the same sequence without augmentation."""
     if arm.augmenter in (NONE, TWICE_REAL):
         return "sequence" if arm.augmenter == NONE else "real rows"
+    weighted = scores.get(arm._replace(augmenter=CLASS_WEIGHTS, keep=1.0))
+    if weighted and design.estimate(scores[arm] - weighted).low <= 0:
+        return "class weights"
     if not SEQUENCES[arm.sequence].is_curriculum:
         return "augmenter"
     control = Arm(arm.classifier, sequence=arm.sequence)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from augbench.augmenters.base import Augmenter
 from augbench.corpus.splits import Splits
+from augbench.experiment.advice import Advice
 from augbench.experiment.audit import Leaky
 from augbench.experiment.summary import Summary
 from augbench.study.arms import Arm
@@ -44,3 +45,4 @@ class Findings:
     audit: dict[Arm, Leaky]
     #: The rows' texts in each other language.
     translations: dict[str, list[str]]
+    advice: Advice

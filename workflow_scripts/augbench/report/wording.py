@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from augbench.analysis.verdicts import HELPS, HURTS
+from augbench.augmenters.duplicate import CLASS_WEIGHTS
 from augbench.classifiers.consensus import CONTROLS
 from augbench.corpus.settings import Evaluation
 from augbench.engines.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
@@ -13,6 +14,7 @@ from augbench.experiment.contrasts import CAUSES, Contrast
 from augbench.experiment.summary import Result, Summary
 from augbench.report.findings import Findings
 from augbench.report.leakage import gaps
+from augbench.report.next_steps import more_labels, wrong_labels
 from augbench.study.arms import VANILLA, Arm
 from augbench.study.schema import NONE, TWICE_REAL, Study
 
@@ -57,6 +59,7 @@ def treatment(arm: Arm) -> str:
     """An arm without its classifier: `aeda ×3, keep 50%, ccl`."""
     names = {NONE: "no augmentation", TWICE_REAL: "twice the real rows", **CONTROLS}
     parts = [names.get(arm.augmenter, f"{arm.augmenter} ×{arm.copies}")]
+    parts = [f"class weights as for ×{arm.copies}"] if arm.augmenter == CLASS_WEIGHTS else parts
     parts += [f"keep {arm.keep:.0%}"] * (arm.keep < 1) + [arm.sequence] * (arm.sequence != VANILLA)
     return ", ".join(parts)
 
@@ -91,6 +94,10 @@ def headline(summary: Summary, useful_gain: float) -> Headline:
         )
         head = _view_headline(summary.contrasts[name], action)
         return head._replace(evidence=head.evidence.replace("It", name, 1))
+    if weighted := [result for result in helping if result.credit == "class weights"]:
+        best = max(weighted, key=lambda result: result.score)
+        answer = "Balancing the classes helps here, but augmentation is not shown to beat weights."
+        return Headline("unclear", answer, _gain(best, metric), action)
     if not tried:
         return Headline("unclear", "No augmentation was tested.", "", action)
 
@@ -232,6 +239,11 @@ def as_text(study: Study, found: Sequence[Findings]) -> str:
             f"  Model: {summary.choice.classifier}, {treatment(summary.choice)}. "
             f"Expect {expected_score(summary)}.",
             *(f"  {line}" for line in further_findings(findings)),
+            *(
+                f"  Next: {step(findings)}"
+                for step in (more_labels, wrong_labels)
+                if step(findings)
+            ),
             *(f"  Note: {note}" for note in notes(study, findings)),
         ]
         blocks.append("\n".join(lines) + "\n")

@@ -3,10 +3,12 @@
 import numpy as np
 
 from augbench.augmenters import AnyAugmenter
-from augbench.augmenters.base import TextAugmenter
+from augbench.augmenters.base import SetAugmenter, TextAugmenter
 from augbench.augmenters.duplicate import DUPLICATE
-from augbench.augmenters.generation import augment_rows
+from augbench.augmenters.generation import Copies, augment_rows
 from augbench.augmenters.reversal import Reversal
+from augbench.balancing import copies_per_row
+from augbench.corpus.labels import rarest_label
 from augbench.corpus.language import needs_english
 from augbench.corpus.splits import TEST, TRAIN, VALIDATION
 from augbench.corpus.steps import AnyStep, by_scope, run_steps
@@ -22,6 +24,7 @@ def run(
     augmenter: str,
     method: AnyAugmenter,
     copies: int,
+    balance: bool,
     steps: list[AnyStep],
     test_rows_too: bool,
     seed: int,
@@ -30,19 +33,31 @@ def run(
     assert isinstance(method, TextAugmenter)
     files, (row_steps, fold_steps) = Files(dataset), by_scope(steps)
     used = files.splits.ever(TRAIN, VALIDATION, *[TEST] * test_rows_too)
-    wanted = used & files.texts["admitted"].to_numpy()
-    texts, admitted, _ = run_steps(fold_steps, files.texts["text"].tolist(), np.flatnonzero(wanted))
-    obstacle = _obstacle(files, method)
-    rows = files.rows.assign(text=texts)[wanted & admitted & (not obstacle)]
-    again = [step.apply for step in row_steps if step.applies_to_copies and method.scope == "row"]
-    made = augment_rows(method, rows, copies, seed, device, finish=again)
+    obstacle, strata = _obstacle(files, method), rarest_label(files.labels)
+    again = [step.apply for step in row_steps if step.applies_to_copies]
+
+    def copies_of(among: np.ndarray) -> Copies:
+        among = among[files.texts["admitted"].to_numpy()[among]]
+        texts, admitted, _ = run_steps(fold_steps, files.texts["text"].tolist(), among)
+        among = among[admitted[among] & (not obstacle)]
+        rows, counts = (
+            files.rows.assign(text=texts).iloc[among],
+            copies_per_row(strata[among], copies, balance),
+        )
+        return augment_rows(method, rows, counts, seed, device, finish=again)
+
+    made = copies_of(np.flatnonzero(used))
+    if isinstance(method, SetAugmenter) and method.costs_per_fold:
+        # Into the store, so that jobs that run side by side do not each pay for them.
+        for split in files.splits.each():
+            copies_of(split.train)
     if not obstacle and method.name != DUPLICATE and not made.frame["changed"].any():
         obstacle = "it changed no row."
     write_table(made.frame, files.path(layout.AUGMENTED, augmenter=augmenter))
     return {
         "computed": made.computed,
         "counts": made.counts(),
-        "seconds_per_1000": 1000 * made.seconds / len(made.frame) if len(rows) else None,
+        "seconds_per_1000": 1000 * made.seconds / len(made.frame) if len(made.frame) else None,
         "notes": [f"Left out {augmenter}: {obstacle}"] if obstacle else [],
     }
 

@@ -8,7 +8,6 @@ from augbench.corpus.splits import Split
 from augbench.corpus.steps import by_scope
 from augbench.experiment.fits import Trainer
 from augbench.experiment.pools import grounds
-from augbench.experiment.summary import Summary
 from augbench.export.model import Card, save_model
 from augbench.stages.files import Files
 from augbench.study import layout
@@ -18,7 +17,7 @@ from augbench.study.schema import Study
 
 def run(dataset: str, study: Study) -> dict:
     files = Files(dataset)
-    summary = Summary.model_validate_json(files.path(layout.SUMMARY).read_bytes())
+    summary = files.summary
     arm = summary.choice
     classifier = study.classifiers_of(dataset)[arm.classifier]
     recipe = Recipe.for_classifier(study, dataset, arm.augmenter, classifier)

@@ -15,8 +15,11 @@ from augbench.corpus.labels import class_numbers
 from augbench.corpus.splits import Splits
 from augbench.engines.encoder import Encoder
 from augbench.errors import UserError
+from augbench.experiment.outcomes import Outcome, load_outcomes
 from augbench.experiment.pools import Material
+from augbench.experiment.summary import Summary
 from augbench.study import layout
+from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
 from augbench.study.schema import NONE
 
@@ -57,6 +60,13 @@ class Files:
     @cached_property
     def splits(self) -> Splits:
         return Splits.load(self.path(layout.SPLITS))
+
+    @cached_property
+    def summary(self) -> Summary:
+        return Summary.model_validate_json(self.path(layout.SUMMARY).read_bytes())
+
+    def outcomes(self, classifier: str, augmenter: str) -> dict[Arm, Outcome]:
+        return load_outcomes(self.path(layout.OUTCOMES, classifier=classifier, augmenter=augmenter))
 
     @property
     def language(self) -> str:

@@ -2,10 +2,10 @@ import json
 from pathlib import Path
 
 from augbench import atomic
-from augbench.augmenters.duplicate import DUPLICATE
+from augbench.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE
 from augbench.corpus.writing import write_table
+from augbench.experiment.advice import Advice
 from augbench.experiment.audit import Audit
-from augbench.experiment.summary import Summary
 from augbench.report.findings import Augmented, Findings
 from augbench.report.leaderboard import leaderboard
 from augbench.report.leakage import audit_table
@@ -33,11 +33,11 @@ def run(study: Study) -> dict:
 
 def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings:
     files = Files(dataset)
-    summary = Summary.model_validate_json(files.path(layout.SUMMARY).read_bytes())
+    summary = files.summary
     own = [receipt for receipt in receipts.values() if receipt["job"].get("dataset") == dataset]
     augmented = []
     for method in study.augmenters_of(dataset).values():
-        if method is None or method.id == DUPLICATE:
+        if method is None or method.id in (DUPLICATE, CLASS_WEIGHTS):
             continue
         jobs = [receipt for receipt in own if receipt["job"].get("augmenter") == method.id]
         stage = "augment" if method.makes == "text" else "encode"
@@ -70,4 +70,5 @@ def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings
         own,
         {one.arm: one for one in leaky},
         {language: files.translations(language) for language in study.views_of(dataset)},
+        Advice.model_validate_json(files.path(layout.ADVICE).read_bytes()),
     )

@@ -3,7 +3,7 @@
 from itertools import product
 from typing import NamedTuple
 
-from augbench.augmenters.duplicate import DUPLICATE
+from augbench.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE
 from augbench.classifiers.base import SteppedClassifier
 from augbench.classifiers.consensus import CONTROLS
 from augbench.errors import some
@@ -26,11 +26,11 @@ class Arm(NamedTuple):
 
     @property
     def is_control(self) -> bool:
-        return self.augmenter in (NONE, TWICE_REAL, DUPLICATE, *CONTROLS)
+        return self.augmenter in (NONE, TWICE_REAL, DUPLICATE, CLASS_WEIGHTS, *CONTROLS)
 
     @property
     def can_be_exported(self) -> bool:
-        return self.augmenter == NONE or not self.is_control
+        return self.augmenter in (NONE, CLASS_WEIGHTS) or not self.is_control
 
     @property
     def needs_real_scorer(self) -> bool:
@@ -47,7 +47,7 @@ def arms_of(study: Study, classifier: str, augmenter: str) -> list[Arm]:
         return [Arm(classifier, sequence=name) for name in (VANILLA, *curricula)]
     if method.makes == "vectors" and model.reads != "vectors":
         return []
-    shares = [1.0] if augmenter == DUPLICATE else study.keep
+    shares = [1.0] if method.name == DUPLICATE else study.keep
     crossed = product(study.copies, shares, sequences or [VANILLA])
     return [Arm(classifier, augmenter, *combination) for combination in crossed]
 

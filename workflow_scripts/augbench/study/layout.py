@@ -10,6 +10,7 @@ ROWS = "rows/{dataset}.parquet"
 AUGMENTED = "augmented/{dataset}/{augmenter}.parquet"
 TRANSLATIONS = "translations/{dataset}/{language}.parquet"
 PREDICTIONS = "predictions/{dataset}/{classifier}/{augmenter}.parquet"
+SUSPECTS = "suspects/{dataset}.csv"
 MODEL = "models/{dataset}"
 MODEL_CARD = "models/{dataset}/model.json"
 
@@ -19,6 +20,7 @@ OUTCOMES = "work/{dataset}/outcomes/{classifier}/{augmenter}.npz"
 AUDIT = "work/{dataset}/audit/{classifier}/{augmenter}.json"
 SCORERS = "work/{dataset}/scorers/{classifier}.safetensors"
 SUMMARY = "work/{dataset}/summary.json"
+ADVICE = "work/{dataset}/advice.json"
 
 #: Each stage's jobs, by their wildcards.
 JOBS = {
@@ -32,6 +34,7 @@ JOBS = {
     "train": "{dataset}/{classifier}/{augmenter}",
     "audit": "{dataset}/{classifier}/{augmenter}",
     "aggregate": "{dataset}",
+    "advise": "{dataset}",
     "export": "{dataset}",
     "report": "study",
 }

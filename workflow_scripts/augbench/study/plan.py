@@ -187,6 +187,7 @@ class Plan:
         settings = {
             "method": method,
             "copies": max(self.study.copies),
+            "balance": self.study.balance,
             "steps": steps if method and method.scope == "fold" else by_scope(steps)[0],
             # With several folds, every test row is another fold's training row.
             "test_rows_too": design.leak_audit and (design.folds_run or design.folds or 1) == 1,
@@ -227,4 +228,4 @@ class Plan:
     def _whole_study(self, dataset: str | None = None) -> Spec:
         return {"settings": {"study": self.study.model_dump(exclude={"output"})}}
 
-    _aggregate = _export = _report = _whole_study
+    _aggregate = _advise = _export = _report = _whole_study

@@ -12,8 +12,10 @@ class Recipe(Settings):
 
     augmenter: AnyAugmenter | None = None
     copies: int = 0
-    #: The preprocessing that runs inside each fit.
+    balance: bool = False
+    #: The preprocessing that runs inside each fit, and what a fold augmenter's copies get again.
     steps: tuple[AnyStep, ...] = ()
+    finish: tuple[AnyStep, ...] = ()
     #: None for a classifier that reads text.
     encoder: EncoderSettings | None = None
     view: View | None = None
@@ -25,10 +27,13 @@ class Recipe(Settings):
         cls, study: Study, dataset: str, augmenter: str, vectors: bool, view: View | None = None
     ) -> "Recipe":
         own, method = study.datasets[dataset], study.augmenters_of(dataset)[augmenter]
+        row_steps, fold_steps = by_scope(own.preprocessing or [])
         return cls(
             augmenter=method,
             copies=max(study.copies) if method else 0,
-            steps=tuple(by_scope(own.preprocessing or [])[1]),
+            balance=study.balance and method is not None,
+            steps=tuple(fold_steps),
+            finish=tuple(step for step in row_steps if step.applies_to_copies),
             encoder=own.encoder if vectors else None,
             view=view,
             seed=study.seed,

@@ -10,8 +10,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 from augbench.analysis.metrics import Metric
 from augbench.augmenters import AnyAugmenter
 from augbench.augmenters.base import Augmenter
-from augbench.augmenters.duplicate import DUPLICATE, Duplicate
+from augbench.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE, Duplicate
 from augbench.augmenters.reversal import Reversal
+from augbench.balancing import MAX_COPIES
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.base import Classifier
 from augbench.classifiers.consensus import CONTROLS
@@ -27,7 +28,6 @@ from augbench.settings import LanguageCode, Name, Pattern, Settings
 NONE = "none"
 #: In the augmenter's place, for the reference arm that gets twice the real rows.
 TWICE_REAL = "twice_real"
-MAX_COPIES = 100
 
 
 def _known_sequence(name: str) -> str:
@@ -70,6 +70,8 @@ class Study(Settings):
     #: Regular expressions that no augmenter may edit.
     protect: list[Pattern] = Field(default_factory=list)
     copies: list[Annotated[int, Field(ge=1, le=MAX_COPIES)]] = Field([3], min_length=1)
+    #: Gives the same number of copies in all to the rare classes first.
+    balance: bool = False
     #: The loss filter's share.
     keep: list[Annotated[float, Field(gt=0, le=1)]] = Field([1.0], min_length=1)
     sequences: list[Annotated[str, AfterValidator(_known_sequence)]] = Field(
@@ -89,6 +91,8 @@ class Study(Settings):
     threshold: float | None = Field(None, gt=0, lt=1)
     #: A gain that is surely smaller than this fraction is `no useful gain`.
     useful_gain: float = Field(0.02, gt=0, lt=1)
+    #: Whether the best plain classifier is also fitted on a quarter and half of the rows.
+    learning_curve: bool = True
     device: Device = "auto"
     seed: int = 0
     output: Path = Path("results")
@@ -117,7 +121,7 @@ class Study(Settings):
         # Case is ignored, as some file systems ignore it.
         others = [a for a in augmenters if a != Duplicate()]
         if taken := _repeated(
-            [NONE, TWICE_REAL, DUPLICATE, *CONTROLS, *(a.id.lower() for a in others)]
+            [NONE, TWICE_REAL, DUPLICATE, CLASS_WEIGHTS, *CONTROLS, *(a.id.lower() for a in others)]
         ):
             raise ValueError(
                 f"the id {taken[0]!r} is taken. Give each augmenter an `id` of its own."
@@ -144,7 +148,9 @@ class Study(Settings):
             for method in self.augmenters
             if own.augmenters is None or method.id in own.augmenters
         ]
-        return {NONE: None, **{a.id: a for a in [Duplicate()] * bool(methods) + methods}}
+        control = Duplicate(id=CLASS_WEIGHTS if self.balance else DUPLICATE)
+        controls = [control] if methods or self.balance else []
+        return {NONE: None, **{method.id: method for method in controls + methods}}
 
     def classifiers_of(self, dataset: str | None = None) -> dict[str, Classifier]:
         """By id. A data set's have the word vectors of its language."""

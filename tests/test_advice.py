@@ -1,0 +1,69 @@
+"""The learning curve, suspect labels and confusions."""
+
+import numpy as np
+import pytest
+
+from augbench.analysis.curves import Curve
+from augbench.classifiers import CLASSIFIERS
+from augbench.corpus.labels import class_numbers
+from augbench.experiment.advice import confusions, learning_curve, suspects
+from augbench.experiment.fits import Trainer
+from augbench.experiment.outcomes import Outcome
+from augbench.experiment.pools import Material, grounds
+from augbench.sequences import Curriculum
+from augbench.study.arms import Arm
+from augbench.study.recipe import Recipe
+from tests import made
+from tests.test_experiment import folds_of
+
+
+def test_a_gain_is_put_in_rows_by_the_power_law():
+    curve = Curve(rows=[100, 200, 400], scores=[1 - 4 / rows**0.5 for rows in (100, 200, 400)])
+    assert curve.gain_from_doubling() == pytest.approx(4 / 400**0.5 - 4 / 800**0.5)
+    assert curve.worth(4 / 400**0.5 - 4 / 440**0.5) == pytest.approx(0.1)
+    assert curve.worth(0.1) == np.inf
+    assert not Curve(rows=[100, 200, 400], scores=[0.8, 0.81, 0.8]).rises
+
+
+def studied(rows, labels, classes):
+    material = Material(rows["text"].tolist(), labels, classes, np.ones(len(rows), bool))
+    splits, seen = folds_of(labels, np.arange(len(rows))), []
+
+    def fit(own):
+        seen.append(own)
+        [ground] = grounds(material, Recipe(), None, own)
+        return Trainer(CLASSIFIERS["tfidf"](), ground, Curriculum(), 0, "cpu").train([Arm("tfidf")])
+
+    outcome = Outcome()
+    for trained in fit(splits.each()):
+        outcome.add(trained)
+    return outcome, splits, fit, seen
+
+
+@pytest.mark.parametrize("make", [made.tickets, made.multi_label_tickets])
+def test_planted_wrong_labels_come_first_and_are_the_commonest_confusion(make):
+    rows = make(400)
+    planted = rows.index[rows["label"].map(lambda own: own in ("access", ["access"]))][:10]
+    wrong = "billing" if make is made.tickets else ["billing"]
+    classes, labels = class_numbers(
+        [wrong if n in planted else own for n, own in rows["label"].items()]
+    )
+    outcome, splits, *_ = studied(rows, labels, classes)
+    first = suspects([outcome], labels, classes, splits)[:10].query("position in @planted")
+    assert (
+        len(first) >= 8
+        and first["suggestion"].tolist() == rows["label"][first["position"]].tolist()
+    )
+    top = confusions(outcome, labels, classes, splits)[0]
+    assert (top.label, top.taken_for) == ("billing", "access") and set(top.examples) <= set(planted)
+
+
+def test_the_curve_trains_on_nested_parts_of_each_splits_own_rows():
+    rows = made.tickets(90)
+    classes, labels = class_numbers(rows["label"])
+    outcome, splits, fit, seen = studied(rows, labels, classes)
+    curve = learning_curve(fit, outcome, labels, splits, "accuracy", 0)
+    assert curve.rows == [15, 30, 61] and curve.scores == sorted(curve.scores) and curve.rises
+    for whole, quarter, half in zip(*seen, strict=True):
+        assert set(quarter.train) < set(half.train) < set(whole.train)
+        assert (quarter.test == whole.test).all()

@@ -1,0 +1,85 @@
+"""Replies to prompts, from a local instruction model or an OpenAI-compatible server.
+
+Every reply is stored, so none is paid for twice.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from augbench.engines.hardware import Device
+from augbench.engines.settings import ChatSettings
+from augbench.errors import UserError
+from augbench.hashing import digest
+from augbench.store import Store
+
+VERSION = 1
+
+
+class Question(NamedTuple):
+    prompt: str
+    seed: int
+    #: The most tokens in the reply.
+    tokens: int
+
+
+class Reply(NamedTuple):
+    text: str
+    #: False if it ran out of tokens.
+    complete: bool
+
+
+#: Positions in the questions with their replies.
+Replies = Iterator[tuple[list[int], list[Reply]]]
+
+
+def replies(questions: Sequence[Question], settings: ChatSettings, device: Device) -> list[Reply]:
+    if settings.url:
+        from augbench.engines.server import Server
+
+        source: Any = Server(settings)
+    else:
+        source = LocalChat(settings, device)
+
+    def compute(places: list[int]) -> Iterator[tuple[list[int], pa.Table]]:
+        for rows, found in source.answer([questions[place] for place in places]):
+            yield [places[row] for row in rows], pa.Table.from_pylist([r._asdict() for r in found])
+
+    if not questions:
+        return []
+    drawn = {"temperature": settings.temperature, "top_p": settings.top_p}
+    store = Store("replies", {"version": VERSION, **drawn, **source.identity})
+    table = store.fetch([digest(*question) for question in questions], compute)
+    return [Reply(**row) for row in table.to_pylist()]
+
+
+class LocalChat:
+    def __init__(self, settings: ChatSettings, device: Device) -> None:
+        from augbench.engines.causal import CausalLM
+        from augbench.engines.pretrained import kept
+
+        self.settings = settings
+        self.engine = kept(CausalLM, settings.model, settings.precision, device)
+        self.identity = self.engine.identity
+
+    def answer(self, questions: Sequence[Question]) -> Replies:
+        from augbench.engines.causal import Prompt
+
+        model = self.engine.model
+        tokenizer = model.load_tokenizer()
+        if not tokenizer.chat_template:
+            raise UserError(f"{model.name} has no chat template. Choose an instruction model.")
+        prompts = {}
+        for row, (prompt, seed, tokens) in enumerate(questions):
+            chat = [{"role": "user", "content": prompt}]
+            ids = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_dict=False)
+            if len(ids) + tokens <= model.max_tokens:
+                prompts[row] = Prompt(tuple(ids), len(ids), tokens, seed)
+            else:
+                yield [row], [Reply("", False)]
+        rows, drawn = list(prompts), (self.settings.top_p, self.settings.temperature)
+        for done, written in self.engine.continuations(list(prompts.values()), *drawn):
+            own = [rows[place] for place in done]
+            pairs = zip(own, written, strict=True)
+            yield own, [Reply(tokenizer.decode(new), len(new) < prompts[r].new) for r, new in pairs]

@@ -1,0 +1,125 @@
+"""What to do next: whether more labels would help, which look wrong, and which classes clash."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from augbench.analysis.curves import Curve
+from augbench.analysis.metrics import Metric, score
+from augbench.corpus.labels import Label, as_marks, class_names, rarest_label
+from augbench.corpus.splits import Split, Splits, take_stratified
+from augbench.experiment.fits import Trained
+from augbench.experiment.outcomes import Outcome
+from augbench.hashing import seed_from
+
+SHARES = (0.25, 0.5)
+CURVE_SPLITS = 10
+CONFUSIONS, EXAMPLES = 3, 2
+
+
+class Confusion(BaseModel):
+    label: str
+    taken_for: str
+    #: Of the label's test rows.
+    share: float
+    #: Positions in the rows.
+    examples: list[int]
+
+
+class Suspect(BaseModel):
+    text: str
+    label: Label
+    suggestion: Label
+
+
+class Advice(BaseModel):
+    #: The plain classifier that the curve is of.
+    classifier: str
+    curve: Curve | None
+    confusions: list[Confusion]
+    #: How many there are, and the first few.
+    suspects: int
+    first_suspects: list[Suspect]
+
+
+def learning_curve(
+    fit: Callable[[list[Split]], Iterator[Trained]],
+    whole: Outcome,
+    labels: np.ndarray,
+    splits: Splits,
+    metric: Metric,
+    seed: int,
+) -> Curve:
+    """`whole` is the classifier on all its training rows, which need not be fitted again."""
+    each, strata = splits.each()[: min(CURVE_SPLITS, len(whole.test))], rarest_label(labels)
+    rows, predictions = [], []
+    for share in SHARES:
+        smaller = []
+        for split in each:
+            # The same luck for every share, so that the smaller set lies within the larger.
+            rng = np.random.default_rng(seed_from("curve", seed, split.repeat, split.fold))
+            own, luck = split.train, rng.random(len(split.train))
+            count = round(share * len(own))
+            taken = take_stratified(strata[own], splits.units[own], count, luck, least=1)
+            smaller.append(replace(split, train=own[taken]))
+        rows.append([len(split.train) for split in smaller])
+        predictions.append([trained.decided(trained.test) for trained in fit(smaller)])
+    scores = [
+        [score(metric, labels[s.test], found).value for s, found in zip(each, own, strict=False)]
+        for own in (*predictions, whole.test)
+    ]
+    return Curve.through([*rows, [len(split.train) for split in each]], scores)
+
+
+def suspects(
+    outcomes: Sequence[Outcome], labels: np.ndarray, classes: list[str], splits: Splits
+) -> pd.DataFrame:
+    """Rows that most fits which never saw them get wrong, the least believed label first.
+
+    Has `position, suggestion, label_probability`.
+    """
+    votes = np.zeros((len(labels), len(classes)), np.float32)
+    support, fits = np.zeros((2, len(labels)))
+    for outcome in outcomes:
+        for split, found, own in zip(splits.each(), outcome.test, outcome.support, strict=False):
+            votes[split.test] += as_marks(found, len(classes))
+            support[split.test] += own
+            fits[split.test] += 1
+    favoured = votes.argmax(axis=1) if labels.ndim == 1 else 2 * votes > fits[:, None]
+    differs = (favoured != labels).reshape(len(labels), -1).any(axis=1)
+    rows = np.flatnonzero(differs & (2 * support < fits))
+    table = {
+        "position": rows,
+        "suggestion": class_names(favoured[rows], classes),
+        "label_probability": support[rows] / fits[rows],
+    }
+    return pd.DataFrame(table).sort_values("label_probability", kind="stable").round(4)
+
+
+def confusions(
+    outcome: Outcome, labels: np.ndarray, classes: list[str], splits: Splits
+) -> list[Confusion]:
+    """The commonest mistakes. With several labels: one is missed where another is wrongly given."""
+    rows = np.concatenate([split.test for split in splits.each()[: len(outcome.test)]])
+    tested, found = labels[rows], np.concatenate(outcome.test)
+    wrong = (tested != found).reshape(len(rows), -1).any(axis=1)
+    truth, claimed = (as_marks(own[wrong], len(classes)) for own in (tested, found))
+    missed, added = truth & ~claimed, claimed & ~truth
+    counts = missed.T.astype(np.float32) @ added
+    commonest = np.argsort(-counts, axis=None, kind="stable")[:CONFUSIONS]
+    return [
+        Confusion(
+            label=classes[label],
+            taken_for=classes[other],
+            share=counts[label, other] / as_marks(tested, len(classes))[:, label].sum(),
+            examples=pd.Series(rows[wrong][missed[:, label] & added[:, other]])
+            .value_counts()
+            .index[:EXAMPLES]
+            .tolist(),
+        )
+        for label, other in zip(*np.unravel_index(commonest, counts.shape), strict=True)
+        if counts[label, other]
+    ]

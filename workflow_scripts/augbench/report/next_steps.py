@@ -1,0 +1,74 @@
+"""What to do next, in words and as a figure."""
+
+import math
+from typing import NamedTuple
+
+from augbench.analysis.verdicts import HELPS
+from augbench.errors import counted
+from augbench.report.findings import Findings
+from augbench.study import layout
+
+
+class Point(NamedTuple):
+    rows: int
+    score: float
+    #: In percent of the figure's width and height, from its top left.
+    x: float
+    y: float
+
+
+def _about(count: float) -> str:
+    """To two digits, or to one below 100."""
+    digits = 2 if count >= 100 else 1
+    return counted(max(int(float(f"{count:.{digits}g}")), 1), "more label")
+
+
+def more_labels(findings: Findings) -> str:
+    """Empty without a learning curve."""
+    curve, classifier = findings.advice.curve, findings.advice.classifier
+    if curve is None:
+        return ""
+    if not curve.rises:
+        return f"More labels of the same kind are not shown to help {classifier}."
+    # A split trains on only part of the rows, and all of them would have to grow alike.
+    split = findings.splits.each()[0]
+    crossed = findings.settings.evaluation and findings.settings.evaluation.folds
+    labelled = len(findings.rows) if crossed else len(split.train) + len(split.validation)
+    words = (
+        f"Twice the labels would give {classifier} about "
+        f"{100 * curve.gain_from_doubling():.1f} points more."
+    )
+    own = (r for r in findings.summary.results if r.arm.classifier == classifier)
+    best = max((r for r in own if not r.arm.is_control), key=lambda r: r.gain, default=None)
+    if best is None:
+        return words
+    if best.gain <= 0:
+        return f"{words} No augmenter is worth any."
+    share = curve.worth(best.gain)
+    worth = "more than that" if math.isinf(share) else f"about {_about(share * labelled)}"
+    doubt = "" if best.verdict == HELPS else ", if its gain is real"
+    return f"{words} Its best augmenter, {best.arm.augmenter}, is worth {worth}{doubt}."
+
+
+def wrong_labels(findings: Findings) -> str:
+    if not findings.advice.suspects:
+        return ""
+    return (
+        f"Models that never saw them disagree with {counted(findings.advice.suspects, 'row')}. "
+        f"The likeliest wrong labels come first in {layout.SUSPECTS.format(dataset=findings.name)}."
+    )
+
+
+def curve_points(findings: Findings) -> list[Point]:
+    """The measured points and, if the curve rises, its guess for twice the rows."""
+    curve = findings.advice.curve
+    assert curve is not None
+    pairs = list(zip(curve.rows, curve.scores, strict=True))
+    if curve.rises:
+        pairs.append((2 * curve.rows[-1], curve.scores[-1] + curve.gain_from_doubling()))
+    top = max(score for _, score in pairs)
+    span = max(top - min(score for _, score in pairs), 0.05)
+    return [
+        Point(rows, score, 8 + 28 * place, round(22 + 56 * (top - score) / span, 1))
+        for place, (rows, score) in enumerate(pairs)
+    ]
