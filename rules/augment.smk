@@ -1,6 +1,6 @@
 # Snakemake lowers this to --cores.
 MODEL_THREADS = 8
-NOT_NONE = r"(?!none\.\w+$)[^/]+"
+AN_AUGMENTER = r"(?!(?:none|best_arm)\.\w+$)[^/]+"
 
 
 rule augment:
@@ -56,7 +56,7 @@ use rule translate as translate_copies with:
     log:
         layout.LOG["translate"],
     wildcard_constraints:
-        augmenter=NOT_NONE,
+        augmenter=AN_AUGMENTER,
     message:
         "translate {wildcards.augmenter}'s copies of {wildcards.dataset}"
 

@@ -50,6 +50,7 @@ rule export:
         layout.LOG["export"],
     conda:
         "../envs/augbench.yaml"
+    threads: lambda wildcards: MODEL_THREADS if plan.tunes(wildcards) else 1
     params:
         spec=plan.spec("export"),
     message:

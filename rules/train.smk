@@ -13,9 +13,11 @@ rule train:
     log:
         layout.LOG["train"],
     wildcard_constraints:
-        augmenter=NOT_NONE,
+        augmenter=AN_AUGMENTER,
     conda:
         "../envs/augbench.yaml"
+    # Two such jobs run side by side.
+    threads: lambda wildcards: (max(1, min(MODEL_THREADS, workflow.cores // 2)) if plan.tunes(wildcards) else 1)
     params:
         spec=plan.spec("train"),
     message:
@@ -38,6 +40,21 @@ use rule train as train_baseline with:
         layout.of_baseline(layout.LOG["train"]),
     message:
         "train {wildcards.classifier} on {wildcards.dataset}"
+
+
+use rule train as train_best with:
+    input:
+        earlier=plan.before_best_arm,
+    output:
+        predictions=layout.of_best_arm(layout.PREDICTIONS),
+        outcomes=layout.of_best_arm(layout.OUTCOMES),
+        receipt=layout.of_best_arm(layout.RECEIPT["train"]),
+    log:
+        layout.of_best_arm(layout.LOG["train"]),
+    params:
+        spec=plan.spec("train_best"),
+    message:
+        "train {wildcards.classifier} on {wildcards.dataset}, each fold's best arm"
 
 
 rule audit:

@@ -21,6 +21,7 @@ TRAIN, VALIDATION, TEST = np.split(np.arange(150), [90, 120])
 TINY_CNN = {"width": 16, "filters": 16, "windows": (1, 2), "least_updates": 60, "epochs": 5}
 SMALL = {
     "bilstm": {"width": 16, "hidden": 8, "layers": 1, "learning_rate": 0.01, "least_updates": 40},
+    "tuned": {"learning_rate": 0.003, "least_updates": 30, "epochs": 1},
     "textcnn": TINY_CNN,
     "consensus": TINY_CNN | {"view": "de", "hidden": 16},
 }
@@ -34,6 +35,11 @@ def read_as(reads, texts):
     """The other language writes its texts backwards."""
     pairs = np.column_stack([texts.to_numpy(object), texts.str[::-1].to_numpy(object)])
     return pairs if reads == "pairs" else pairs[:, 0]
+
+
+@pytest.fixture(autouse=True)
+def tiny_encoder(tiny_bert):
+    SMALL["tuned"]["encoder"] = tiny_bert
 
 
 def multi_label_pool(reads):

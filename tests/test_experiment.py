@@ -26,7 +26,7 @@ from augbench.sequences import Curriculum
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
 from tests.made import tickets
-from tests.test_classifiers import small
+from tests.test_classifiers import small, tiny_encoder  # noqa: F401
 
 
 def material_of(texts, labels, method=None):

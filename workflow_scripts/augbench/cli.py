@@ -101,6 +101,7 @@ def run(
     sheet: Sheet = None,
     pattern: Pattern = None,
     seed: int | None = None,
+    quick: Annotated[bool, Option("--quick", help="Leave out the fine-tuned encoder.")] = False,
     cores: Annotated[int | None, Option(min=1, help="By default all.")] = None,
 ) -> None:
     """Study a labelled file: verdict, report, augmented rows and a model."""
@@ -116,10 +117,12 @@ def run(
     if not source.exists() and str(source) in launch.presets():
         source, out = launch.presets()[str(source)], out or Path(f"{source}-study")
     if source.suffix.lower() not in (".yaml", ".yml"):
-        source = launch.study_for_file(source, out or Path(f"{source.stem}-study"), dataset, shared)
+        source = launch.study_for_file(
+            source, out or Path(f"{source.stem}-study"), dataset, shared, quick
+        )
         out = None
-    elif dataset or shared:
-        raise UserError(f"With a study file, set {some([*dataset, *shared])} in {source} itself.")
+    elif keys := [*dataset, *shared, *["classifiers"] * quick]:
+        raise UserError(f"With a study file, set {some(keys)} in {source} itself.")
     raise typer.Exit(launch.run_study(source, out, cores or hardware.cores(), snakemake_args or []))
 
 

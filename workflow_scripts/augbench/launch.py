@@ -11,13 +11,16 @@ import regex
 import yaml
 
 from augbench import atomic, paths
+from augbench.classifiers.tuned import Tuned
 from augbench.corpus.settings import Reading
 from augbench.engines.settings import MULTILINGUAL_ENCODER
 from augbench.errors import UserError
 from augbench.progress import say
 from augbench.settings import checked
+from augbench.study import layout
 from augbench.study.folder import OUTPUT_VARIABLE, check_owner, closing_words
 from augbench.study.loading import load_study, read_settings
+from augbench.study.schema import USUAL_CLASSIFIERS
 
 STUDY_FILE, RESULTS = "study.yaml", "results"
 
@@ -27,7 +30,7 @@ def presets() -> dict[str, Path]:
 
 
 def study_for_file(
-    data: Path, out: Path, dataset: Mapping[str, Any], shared: Mapping[str, Any]
+    data: Path, out: Path, dataset: Mapping[str, Any], shared: Mapping[str, Any], quick: bool
 ) -> Path:
     """Writes `out`/study.yaml. An earlier one for the same file keeps its owner's edits."""
     file, name = (
@@ -50,10 +53,15 @@ def study_for_file(
         before = {}
         found, suggested = _inspect(data, dataset)
         own = {"path": _path_from(out, data), **dataset, **found}
-        settings = {"datasets": {name: own}} | dict(shared)
+        settings = {"datasets": {name: own}, "classifiers": [*USUAL_CLASSIFIERS, "tuned"], **shared}
         if suggested and "encoder" not in shared:
             say(f"The texts are not English, so the encoder is {suggested}.")
             settings["encoder"] = suggested
+    if quick and "classifiers" in settings:
+        listed, models = settings["classifiers"], load_study(settings, file).classifiers
+        pairs = zip(listed if isinstance(listed, list) else [listed], models, strict=True)
+        cheap = [given for given, model in pairs if not isinstance(model, Tuned)]
+        settings["classifiers"] = cheap or list(USUAL_CLASSIFIERS)
     if settings != before:
         check_owner(load_study(settings, file).output, file)
         atomic.write_text(file, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
@@ -98,6 +106,14 @@ def run_study(file: Path, out: Path | None, cores: int, extra: Sequence[str]) ->
     check_owner(output, file)
     for reason in study.missing:
         say(reason)
+    if (
+        any(isinstance(m, Tuned) for m in study.classifiers)
+        and not (output / layout.VERDICT).exists()
+    ):
+        from augbench.forecast import forecast
+
+        for name in (name for name, own in study.datasets.items() if not own.catalog):
+            say(f"{forecast(study, name, cores)} Leave out `tuned` (--quick) for a quicker answer.")
     paths.pin_folders()
     command = [
         *(sys.executable, "-P", "-m", "snakemake", "--snakefile", paths.WORKFLOW / "Snakefile"),

@@ -1,7 +1,7 @@
 """Means over splits, with errors that allow for the splits' overlap."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -62,6 +62,9 @@ class Design:
     #: The correlation between two splits' scores that comes from their sharing rows: for
     #: k-fold 1/k, and 0 where all splits are the same and differ only in their seeds.
     overlap: float
+
+    def first(self, splits: int) -> "Design":
+        return self if splits == len(self.parts) else replace(self, parts=self.parts[:splits])
 
     def scores(self, metric: Metric, predictions: Sequence[np.ndarray]) -> Scores:
         found = [

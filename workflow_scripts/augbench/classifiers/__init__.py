@@ -11,9 +11,12 @@ from augbench.classifiers.linear import Linear
 from augbench.classifiers.mlp import Mlp
 from augbench.classifiers.textcnn import TextCnn
 from augbench.classifiers.tfidf import Tfidf
+from augbench.classifiers.tuned import Tuned
 from augbench.settings import by_name, chosen_from
 
-CLASSIFIERS: dict[str, type[Classifier]] = by_name(Tfidf, Linear, Mlp, BiLstm, TextCnn, Consensus)
+CLASSIFIERS: dict[str, type[Classifier]] = by_name(
+    Tfidf, Linear, Mlp, BiLstm, TextCnn, Consensus, Tuned
+)
 AnyClassifier = Annotated[
     SerializeAsAny[Classifier], BeforeValidator(chosen_from(CLASSIFIERS, "classifier"))
 ]

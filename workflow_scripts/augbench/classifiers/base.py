@@ -98,6 +98,9 @@ class Classifier(Contender):
     #: The language of a translation to read in place of the text or, for pairs, beside it.
     view: LanguageCode | None = None
 
+    #: Fits only the first few repeats of the evaluation.
+    repeats: PositiveInt | None = None
+
     reads: ClassVar[Literal["text", "vectors", "pairs"]]
 
     def languages(self, source: str) -> list[str]:

@@ -48,6 +48,9 @@ class Network(torch.nn.Module):
         return self.activated(self(inputs))
 
     def probabilities(self, inputs: np.ndarray) -> np.ndarray:
+        return self.each(self.chances, inputs)
+
+    def each(self, compute: Callable[[np.ndarray], torch.Tensor], inputs: np.ndarray) -> np.ndarray:
         """For any number of rows, without dropout."""
         self.eval()
         if not len(inputs):
@@ -55,7 +58,7 @@ class Network(torch.nn.Module):
         lengths = [sum(map(len, row)) for row in inputs.reshape(len(inputs), -1)]
         batches = token_batches(lengths, TOKEN_BUDGET[self.device.type])
         with torch.inference_mode():
-            found = run_batches(lambda rows: self.chances(inputs[rows]).cpu().numpy(), batches)
+            found = run_batches(lambda rows: compute(inputs[rows]).cpu().numpy(), batches)
             rows, parts = zip(*found, strict=True)
         return np.concatenate(parts)[np.argsort(np.concatenate(rows))]
 

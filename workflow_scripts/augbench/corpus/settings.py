@@ -141,5 +141,9 @@ class Evaluation(Settings):
         return self
 
     @property
+    def splits_a_repeat(self) -> int:
+        return self.folds_run or self.folds or 1
+
+    @property
     def least_per_class(self) -> int:
         return self.folds or 2

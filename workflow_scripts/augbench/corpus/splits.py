@@ -40,14 +40,14 @@ class Splits:
     roles: np.ndarray
     units: np.ndarray
 
-    def each(self) -> list[Split]:
+    def each(self, repeats: int | None = None) -> list[Split]:
         return [
             Split(
                 repeat,
                 fold,
                 *(np.flatnonzero(roles == r) for r in (TRAIN, VALIDATION, TEST, RESERVE)),
             )
-            for repeat, folds in enumerate(self.roles)
+            for repeat, folds in enumerate(self.roles[:repeats])
             for fold, roles in enumerate(folds)
         ]
 
@@ -159,7 +159,7 @@ def make_splits(
     given_dev: np.ndarray | None = None,
 ) -> Splits:
     """The two masks mark the rows of the data set's test and dev files."""
-    roles = np.zeros((design.repeats, design.folds_run or design.folds or 1, len(labels)), np.uint8)
+    roles = np.zeros((design.repeats, design.splits_a_repeat, len(labels)), np.uint8)
     sets, labels = label_sets(labels), rarest_label(labels)
     dev = np.zeros_like(given_test) if given_dev is None else given_dev
 

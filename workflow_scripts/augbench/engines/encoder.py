@@ -1,6 +1,6 @@
 """Turns texts into vectors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -51,7 +51,7 @@ class Encoder:
         """One pass with the model's own dropout on. A batch would share one random stream."""
         import torch
 
-        [ids], model = self._token_ids([text]), self._trainee.torch_model
+        [ids], model = self.token_ids([text]), self._trainee.torch_model
         with torch.random.fork_rng(devices=[model.device] if model.device.type == "cuda" else []):
             torch.manual_seed(seed)
             return self.pooling(self._trainee.hidden([ids]), [len(ids)])[0]
@@ -62,14 +62,14 @@ class Encoder:
         long = [text for text in texts if len(text.encode()) > self.max_tokens - 3]
         return sum(len(self._tokenizer.encode(text)) == self.max_tokens for text in long)
 
-    def _token_ids(self, texts: Sequence[str]) -> list[list[int]]:
+    def token_ids(self, texts: Iterable[str]) -> list[list[int]]:
         encodings = self._tokenizer.encode_batch_fast([text.strip() for text in texts])
         # A tokenizer that adds no special tokens gives nothing for an empty text.
         return [encoding.ids or [0] for encoding in encodings]
 
     def _batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], np.ndarray]]:
         for start in range(0, len(texts), WINDOW):
-            ids = self._token_ids(texts[start : start + WINDOW])
+            ids = self.token_ids(texts[start : start + WINDOW])
 
             def pool(hidden: np.ndarray, rows: list[int], ids: list = ids) -> np.ndarray:
                 return self.pooling(hidden, [len(ids[row]) for row in rows])

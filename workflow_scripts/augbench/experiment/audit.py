@@ -59,7 +59,7 @@ def audited(trainer: Trainer, splits: Splits, arms: Sequence[Arm]) -> Iterator[L
     pool = replace(whole.pool, sources=np.arange(len(whole.pool.copy))[:, None])
     for copies, group in groupby(sorted(arms, key=lambda arm: arm.copies), lambda arm: arm.copies):
         own, leaky = list(group), leaky_splits(whole, splits, copies, trainer.seed)
-        each = leaky.each()
+        each = leaky.each(trainer.classifier.repeats)
         if not all(len(split.test) for split in each):
             raise UserError(
                 "Preprocessing leaves the leak audit a split with no test rows. Lower "

@@ -1,9 +1,33 @@
 """Chooses an arm from validation rows alone."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from augbench.analysis.intervals import Design, Scores
+from augbench.analysis.metrics import Metric
+from augbench.experiment.outcomes import Outcome
 from augbench.study.arms import Arm
+
+
+def validation_scores(
+    outcomes: Mapping[Arm, Outcome], design: Design, metric: Metric, splits: Iterable[int]
+) -> tuple[dict[Arm, Scores], Design]:
+    """On those of the splits that have validation rows. Empty if none has."""
+    splits = [split for split in splits if len(design.parts[split])]
+    part = replace(design, parts=[design.parts[split] for split in splits])
+    return {
+        arm: part.scores(metric, [outcome.validation[split] for split in splits])
+        for arm, outcome in outcomes.items()
+        if splits
+    }, part
+
+
+def best_augmented(
+    outcomes: Mapping[Arm, Outcome], design: Design, metric: Metric, splits: Iterable[int]
+) -> Arm:
+    """The arm with the best score, however slight its lead; without validation rows, the first."""
+    scores, _ = validation_scores(outcomes, design, metric, splits)
+    return max(scores, key=lambda arm: scores[arm].per_split.mean(), default=next(iter(outcomes)))
 
 
 def choose(scores: Mapping[Arm, Scores], design: Design) -> Arm:

@@ -1,7 +1,7 @@
 """One data set's results: each arm's gain and verdict, the arm to export, and its honest score."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from augbench.augmenters.duplicate import CLASS_WEIGHTS
 from augbench.classifiers.consensus import CONTROLS
 from augbench.corpus.labels import class_sizes
 from augbench.corpus.splits import Splits
-from augbench.experiment.choice import choose
+from augbench.experiment.choice import choose, validation_scores
 from augbench.experiment.contrasts import Contrast, contrasts
 from augbench.experiment.outcomes import Outcome
 from augbench.sequences import SEQUENCES
@@ -102,17 +102,19 @@ def summarise(
     useful_gain: float,
 ) -> Summary:
     designs = Designs.of(labels, splits)
-    choice, predictions = _choices(outcomes, designs.validation, metric)
+    # Only splits that all classifiers ran on can choose among them.
+    shared = min(len(outcome.test) for outcome in outcomes.values())
+    tested = designs.test.first(shared)
+    choice, predictions = _choices(outcomes, designs.validation.first(shared), metric)
     quoted = {
-        name: designs.test.estimate(designs.test.scores(name, predictions))
-        for name in metrics_for(labels)
+        name: tested.estimate(tested.scores(name, predictions)) for name in metrics_for(labels)
     }
-    truths = [labels[rows] for rows in designs.test.parts]
+    truths = [labels[rows] for rows in tested.parts]
     count = len(class_sizes(labels))
     classes = per_class(np.concatenate(truths), np.concatenate(predictions), count)
-    low, high = designs.test.score_interval(quoted[metric])
+    low, high = tested.score_interval(quoted[metric])
     scores = {
-        arm: designs.test.scores(metric, own.test)
+        arm: designs.test.first(len(own.test)).scores(metric, own.test)
         for arm, own in outcomes.items()
         if not arm.copies
     }
@@ -140,7 +142,8 @@ def judge(
     """Each arm against its classifier's baseline. Controls are a family of their own for Holm."""
     results, scores = {}, dict[Arm, Scores]()
     for arm, outcome in outcomes.items():
-        every = {name: design.scores(name, outcome.test) for name in metrics_for(design.labels)}
+        part = design.first(len(outcome.test))
+        every = {name: part.scores(name, outcome.test) for name in metrics_for(design.labels)}
         scores[arm] = every[metric]
         results[arm] = Result(
             arm=arm,
@@ -192,15 +195,8 @@ def _choices(
     first = next(iter(outcomes))
 
     def chosen_on(splits: list[int]) -> Arm:
-        splits = [split for split in splits if len(design.parts[split])]
-        if not splits:
-            return first
-        part = replace(design, parts=[design.parts[split] for split in splits])
-        scores = {
-            arm: part.scores(metric, [outcome.validation[split] for split in splits])
-            for arm, outcome in outcomes.items()
-        }
-        return choose(scores, part)
+        scores, part = validation_scores(outcomes, design, metric, splits)
+        return choose(scores, part) if scores else first
 
     splits = list(range(len(design.parts)))
     return chosen_on(splits), [outcomes[chosen_on([split])].test[split] for split in splits]

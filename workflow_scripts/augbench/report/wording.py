@@ -16,7 +16,7 @@ from augbench.report.findings import Findings
 from augbench.report.leakage import gaps
 from augbench.report.next_steps import more_labels, wrong_labels
 from augbench.study.arms import VANILLA, Arm
-from augbench.study.schema import NONE, TWICE_REAL, Study
+from augbench.study.schema import BEST_ARM, NONE, TWICE_REAL, Study
 
 METRIC_NAMES = {
     "accuracy": "accuracy",
@@ -57,7 +57,12 @@ def trivial_score(summary: Summary) -> str:
 
 def treatment(arm: Arm) -> str:
     """An arm without its classifier: `aeda ×3, keep 50%, ccl`."""
-    names = {NONE: "no augmentation", TWICE_REAL: "twice the real rows", **CONTROLS}
+    names = {
+        NONE: "no augmentation",
+        TWICE_REAL: "twice the real rows",
+        BEST_ARM: "the other classifiers' best arm",
+        **CONTROLS,
+    }
     parts = [names.get(arm.augmenter, f"{arm.augmenter} ×{arm.copies}")]
     parts = [f"class weights as for ×{arm.copies}"] if arm.augmenter == CLASS_WEIGHTS else parts
     parts += [f"keep {arm.keep:.0%}"] * (arm.keep < 1) + [arm.sequence] * (arm.sequence != VANILLA)

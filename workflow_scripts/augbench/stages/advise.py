@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from augbench import atomic
+from augbench.classifiers.tuned import Tuned
 from augbench.corpus.splits import Split
 from augbench.corpus.writing import write_table
 from augbench.errors import UserError
@@ -23,7 +24,8 @@ SHOWN = 6
 def run(dataset: str, study: Study) -> dict:
     files, models = Files(dataset), study.classifiers_of(dataset)
     scores = {name: files.summary.result(Arm(name)).score for name in models}
-    best = max(scores, key=scores.__getitem__)
+    # A curve of `tuned` would take as long as the study did.
+    best = max(scores, key=lambda name: (not isinstance(models[name], Tuned), scores[name]))
     voters = {
         name: files.outcomes(name, NONE)[Arm(name)]
         for name in models

@@ -1,9 +1,12 @@
 """Refits the chosen arm on all rows and saves it."""
 
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from augbench.classifiers.tuned import Tuned
 from augbench.corpus.splits import Split
 from augbench.corpus.steps import by_scope
 from augbench.experiment.fits import Trainer
@@ -11,14 +14,18 @@ from augbench.experiment.pools import grounds
 from augbench.export.model import Card, save_model
 from augbench.stages.files import Files
 from augbench.study import layout
+from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
-from augbench.study.schema import Study
+from augbench.study.schema import BEST_ARM, Study
 
 
 def run(dataset: str, study: Study) -> dict:
     files = Files(dataset)
     summary = files.summary
     arm = summary.choice
+    if arm.augmenter == BEST_ARM:
+        overall = files.receipt("train", classifier=arm.classifier, augmenter=BEST_ARM)["overall"]
+        arm = Arm(arm.classifier, *overall[1:])
     classifier = study.classifiers_of(dataset)[arm.classifier]
     recipe = Recipe.for_classifier(study, dataset, arm.augmenter, classifier)
     material = files.material(recipe)
@@ -28,14 +35,15 @@ def run(dataset: str, study: Study) -> dict:
     trainer = Trainer(classifier, ground, study.curriculum, study.seed, study.device)
     # Without validation rows no checkpoint was chosen, and the last one is meant.
     for step in [arm.baseline] * arm.needs_real_scorer + [arm]:
-        fixed = summary.result(step).chosen if summary.validated else None
+        result = summary.result(summary.choice if step == arm else step)
+        fixed = result.chosen if summary.validated else None
         [trained] = replace(trainer, fixed=fixed).train([step])
         trainer = replace(trainer, baselines=[trained.weights])
 
     classifier, weights = classifier.portable(trained.weights)
     card = Card(
         classes=material.classes,
-        threshold=summary.result(arm).threshold,
+        threshold=result.threshold,
         classifier=classifier,
         preprocessing=by_scope(study.datasets[dataset].preprocessing or [])[0] + ground.steps,
         encoder=recipe.encoder,
@@ -49,5 +57,11 @@ def run(dataset: str, study: Study) -> dict:
             **summary.model_dump(include={"metric", "score", "score_low", "score_high"}),
         },
     )
-    save_model(card, weights, files.path(layout.MODEL))
+    with TemporaryDirectory(prefix=".partial-", dir=files.path(layout.SUMMARY).parent) as scratch:
+        if isinstance(classifier, Tuned):
+            folder = Path(scratch, "tuned").absolute()
+            folder.mkdir()
+            classifier, weights, encoder = classifier.with_encoder_in(folder, weights)
+            card = card.model_copy(update={"classifier": classifier, "encoder": encoder})
+        save_model(card, weights, files.path(layout.MODEL))
     return {}

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from augbench.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE
 from augbench.classifiers.base import SteppedClassifier
 from augbench.classifiers.consensus import CONTROLS
+from augbench.classifiers.tuned import Tuned
 from augbench.errors import some
 from augbench.sequences import SEQUENCES
-from augbench.study.schema import NONE, TWICE_REAL, Study
+from augbench.study.schema import BEST_ARM, NONE, TWICE_REAL, Study
 
 VANILLA = "vanilla"
 
@@ -40,7 +41,11 @@ class Arm(NamedTuple):
 
 def arms_of(study: Study, classifier: str, augmenter: str) -> list[Arm]:
     """The arms that one training job holds. Empty if the pair makes no sense."""
+    if augmenter == BEST_ARM:
+        return [Arm(classifier, BEST_ARM)]
     model, method = study.classifiers_of()[classifier], study.augmenters_of()[augmenter]
+    if follows_others(study, classifier):
+        return [] if method else [Arm(classifier)]
     sequences = study.sequences if isinstance(model, SteppedClassifier) else []
     if method is None:
         curricula = [name for name in sequences if SEQUENCES[name].is_curriculum]
@@ -54,6 +59,31 @@ def arms_of(study: Study, classifier: str, augmenter: str) -> list[Arm]:
 
 def trainings(study: Study, dataset: str) -> list[tuple[str, str]]:
     """A data set's training jobs, as classifier and augmenter."""
+    followers = [name for name in study.classifiers_of() if follows_others(study, name)]
+    best = [(name, BEST_ARM) for name in followers if not _reads_supplied(study, dataset, name)]
+    return _crossed(study, dataset) + best * bool(guides(study, dataset))
+
+
+def follows_others(study: Study, classifier: str) -> bool:
+    """Whether it tries only the best arm of the study's other classifiers."""
+    following = [m.id for m in study.classifiers if isinstance(m, Tuned) and m.arms == "best"]
+    return classifier in following and len(following) < len(study.classifiers)
+
+
+def guides(study: Study, dataset: str) -> list[tuple[str, str]]:
+    """The jobs whose arms such a classifier may take: those that make text, and no controls."""
+    methods, models = study.augmenters_of(dataset), study.classifiers_of()
+    return [
+        (classifier, augmenter)
+        for classifier, augmenter in _crossed(study, dataset)
+        if (method := methods[augmenter])
+        and method.makes == "text"
+        and Arm(classifier, augmenter).can_be_exported
+        and not models[classifier].repeats
+    ]
+
+
+def _crossed(study: Study, dataset: str) -> list[tuple[str, str]]:
     pairs = product(study.classifiers_of(dataset), study.augmenters_of(dataset))
     return [
         (classifier, augmenter)
@@ -71,6 +101,8 @@ def left_out(study: Study, dataset: str) -> list[str]:
     notes = []
     ordered = [name for name in study.sequences if name != VANILLA]
     for name, model in study.classifiers_of().items():
+        if follows_others(study, name):
+            continue
         if unusable := [a.id for a in study.augmenters if not arms_of(study, name, a.id)]:
             notes.append(f"Left out {some(unusable)} with {name}, which reads text, not vectors.")
         if study.augmenters and _reads_supplied(study, dataset, name):

@@ -1,6 +1,6 @@
 """The files of a results folder, as templates that rules and stages share."""
 
-from augbench.study.schema import NONE
+from augbench.study.schema import BEST_ARM, NONE
 
 REPORT = "report.html"
 VERDICT = "verdict.txt"
@@ -45,3 +45,7 @@ LOG = {stage: f"logs/{stage}/{job}.log" for stage, job in JOBS.items()}
 
 def of_baseline(template: str) -> str:
     return template.replace("{augmenter}", NONE)
+
+
+def of_best_arm(template: str) -> str:
+    return template.replace("{augmenter}", BEST_ARM)

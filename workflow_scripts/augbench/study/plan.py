@@ -15,6 +15,7 @@ from pydantic_core import to_jsonable_python
 
 from augbench import paths
 from augbench.classifiers.textcnn import TextCnn
+from augbench.classifiers.tuned import Tuned
 from augbench.corpus.settings import FILES, Origin
 from augbench.corpus.steps import by_scope
 from augbench.downloads.catalog import catalog
@@ -23,9 +24,9 @@ from augbench.downloads.models import local_fingerprint
 from augbench.hashing import digest, file_sha256, files_digest
 from augbench.settings import Asset, Method
 from augbench.study import layout
-from augbench.study.arms import arms_of, trainings
+from augbench.study.arms import arms_of, guides, trainings
 from augbench.study.recipe import Recipe
-from augbench.study.schema import NONE, Study
+from augbench.study.schema import BEST_ARM, NONE, Study
 
 Spec = dict[str, Any]
 #: A job's wildcards.
@@ -88,11 +89,16 @@ class Plan:
         if stage == "translate":
             models, fits = self.classifiers[dataset], self.jobs("train", dataset)
             views = {(models[fit["classifier"]].view or "", fit["augmenter"]) for fit in fits}
-            return [own | {"language": view, "augmenter": a} for view, a in sorted(views) if view]
+            return [
+                own | {"language": view, "augmenter": a}
+                for view, a in sorted(views)
+                if view and a != BEST_ARM
+            ]
         if stage == "audit" and not self.study.design(dataset).leak_audit:
             return []
         if stage in ("train", "audit"):
             pairs = trainings(self.study, dataset)
+            pairs = [pair for pair in pairs if stage == "train" or pair[1] != BEST_ARM]
             return [own | {"classifier": c, "augmenter": a} for c, a in pairs]
         return [own]
 
@@ -145,6 +151,19 @@ class Plan:
             [model]
         )
 
+    def before_best_arm(self, wildcards: Any) -> list[str]:
+        """It runs beside the plain fits, unless it may need them as scorers."""
+        own, jobs = wildcards.dataset, guides(self.study, wildcards.dataset)
+        files = [layout.OUTCOMES.format(dataset=own, classifier=c, augmenter=a) for c, a in jobs]
+        scorers = [layout.SCORERS.format_map(wildcards)] * self.study.scores_by_baseline
+        return files + scorers + self.before_training(wildcards)
+
+    def tunes(self, wildcards: Any) -> bool:
+        """Whether the job's classifier, or else any of its data set's, gains from threads."""
+        models = self.classifiers[wildcards.dataset]
+        names = [wildcards.classifier] if "classifier" in dict(wildcards.items()) else models
+        return any(isinstance(models[name], Tuned) for name in names)
+
     def downloads_to_translate(self, wildcards: Any) -> list[str]:
         translator = self.views[wildcards.dataset][wildcards.language].translator
         return self._models([Asset(translator)] if translator else [])
@@ -190,7 +209,7 @@ class Plan:
             "balance": self.study.balance,
             "steps": steps if method and method.scope == "fold" else by_scope(steps)[0],
             # With several folds, every test row is another fold's training row.
-            "test_rows_too": design.leak_audit and (design.folds_run or design.folds or 1) == 1,
+            "test_rows_too": design.leak_audit and design.splits_a_repeat == 1,
             "seed": self.study.seed,
             "device": self.study.device,
         }
@@ -218,12 +237,17 @@ class Plan:
 
     def _train(self, dataset: str, classifier: str, augmenter: str = NONE) -> Spec:
         # From the lists alone, so that adding an augmenter leaves the baseline's spec as it is.
-        scored = min(self.study.keep) < 1 or "mccl" in self.study.sequences
+        scored = self.study.scores_by_baseline
         settings = self._audit(dataset, classifier, augmenter)["settings"]
         # Word vectors were chosen for a language that only reading the data can confirm.
         source = self.study.language_of(dataset)
         chosen = isinstance(settings["model"], TextCnn) and self.study.languages
         return {"settings": settings | {"scorers": scored, "language": source if chosen else None}}
+
+    def _train_best(self, dataset: str, classifier: str) -> Spec:
+        unused = {"output", "useful_gain", "learning_curve", "paper", "missing", "datasets"}
+        own = {"datasets": {dataset: self.study.datasets[dataset]}}
+        return {"settings": {"study": self.study.model_dump(exclude=unused) | own}}
 
     def _whole_study(self, dataset: str | None = None) -> Spec:
         return {"settings": {"study": self.study.model_dump(exclude={"output"})}}

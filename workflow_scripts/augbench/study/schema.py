@@ -16,6 +16,7 @@ from augbench.balancing import MAX_COPIES
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.base import Classifier
 from augbench.classifiers.consensus import CONTROLS
+from augbench.classifiers.tuned import Tuned
 from augbench.corpus.settings import Evaluation, Opposites, Origin
 from augbench.corpus.steps import AnyStep
 from augbench.engines.hardware import Device
@@ -28,6 +29,9 @@ from augbench.settings import LanguageCode, Name, Pattern, Settings
 NONE = "none"
 #: In the augmenter's place, for the reference arm that gets twice the real rows.
 TWICE_REAL = "twice_real"
+#: Likewise, for a costly classifier with whichever arm the others found best in each split.
+BEST_ARM = "best_arm"
+USUAL_CLASSIFIERS = ("tfidf", "linear", "mlp")
 
 
 def _known_sequence(name: str) -> str:
@@ -79,7 +83,7 @@ class Study(Settings):
     )
     curriculum: Curriculum = Field(default_factory=Curriculum)
     classifiers: list[AnyClassifier] = Field(
-        ["tfidf", "linear", "mlp"], min_length=1, validate_default=True
+        list(USUAL_CLASSIFIERS), min_length=1, validate_default=True
     )
     encoder: EncoderSettings = Field(default_factory=EncoderSettings)
     #: Each language's word vectors, and the translator for a classifier's `view` of it.
@@ -121,7 +125,15 @@ class Study(Settings):
         # Case is ignored, as some file systems ignore it.
         others = [a for a in augmenters if a != Duplicate()]
         if taken := _repeated(
-            [NONE, TWICE_REAL, DUPLICATE, CLASS_WEIGHTS, *CONTROLS, *(a.id.lower() for a in others)]
+            [
+                NONE,
+                TWICE_REAL,
+                BEST_ARM,
+                DUPLICATE,
+                CLASS_WEIGHTS,
+                *CONTROLS,
+                *(a.id.lower() for a in others),
+            ]
         ):
             raise ValueError(
                 f"the id {taken[0]!r} is taken. Give each augmenter an `id` of its own."
@@ -134,6 +146,10 @@ class Study(Settings):
         if twice := _repeated(classifier.id.lower() for classifier in classifiers):
             raise ValueError(f"{twice[0]!r} is listed twice. Give each an `id` of its own.")
         return classifiers
+
+    @property
+    def scores_by_baseline(self) -> bool:
+        return min(self.keep) < 1 or "mccl" in self.sequences
 
     def design(self, dataset: str) -> Evaluation:
         return self.datasets[dataset].evaluation or self.evaluation
@@ -155,11 +171,18 @@ class Study(Settings):
     def classifiers_of(self, dataset: str | None = None) -> dict[str, Classifier]:
         """By id. A data set's have the word vectors of its language."""
         source = self.language_of(dataset)
+        encoder = (dataset and self.datasets[dataset].encoder) or self.encoder
+        models = [
+            model.model_copy(update={"encoder": model.encoder or encoder})
+            if isinstance(model, Tuned)
+            else model
+            for model in self.classifiers
+        ]
         return {
             model.id: model.in_languages(
                 [self.languages.get(code, Language()).vectors for code in model.languages(source)]
             )
-            for model in self.classifiers
+            for model in models
         }
 
     def language_of(self, dataset: str | None) -> str:

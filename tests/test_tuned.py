@@ -1,0 +1,103 @@
+"""The fine-tuned encoder: its recipe, calibration, place in a study and export."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import augbench
+from augbench.classifiers.base import activated
+from augbench.classifiers.calibration import best_sharpness
+from augbench.classifiers.tuned import Tuned
+from augbench.engines.encoder import Encoder
+from augbench.study.arms import trainings
+from augbench.study.loading import read_settings
+from augbench.study.schema import Study
+from tests import made
+from tests.test_classifiers import NOTHING, TEST, TRAIN, fit_of, fitted, real_pool
+
+QUICK = {"name": "tuned", "learning_rate": 0.003, "least_updates": 60}
+
+
+def test_untrained_it_is_the_cosine_to_each_classs_centred_mean(tiny_bert):
+    model, pool = (
+        Tuned(encoder={"model": tiny_bert, "precision": "float32"}, learning_rate=1e-12),
+        real_pool("text"),
+    )
+    vectors = Encoder(model.encoder, "cpu").encode(pool.features.tolist())
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    means = np.stack([vectors[TRAIN[label::3]].mean(axis=0) for label in range(3)])
+    means -= vectors[TRAIN].mean(axis=0)
+    cosines = vectors[TEST] @ (means / np.linalg.norm(means, axis=1, keepdims=True)).T
+    found = fitted(model, pool, fit_of(validation=NOTHING, epochs=1)).probabilities
+    np.testing.assert_allclose(found, activated(5 * cosines, False), atol=1e-4)
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+def test_calibration_undoes_a_known_distortion(multi_label):
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, (4000, 4))
+    chances = activated(logits, multi_label)
+    targets = rng.random(logits.shape) < chances if multi_label else rng.multinomial(1, chances)
+    assert best_sharpness(logits / 2, targets, multi_label) == pytest.approx(2, rel=0.08)
+    assert best_sharpness(8 * np.eye(4) - 4, np.eye(4), multi_label) < 1
+
+
+def test_the_exported_encoder_predicts_as_the_fit_did(tiny_bert, tmp_path):
+    model, pool = Tuned(**QUICK, encoder=tiny_bert), real_pool("text")
+    result = fitted(model, pool, fit_of(epochs=5))
+    alone, head, settings = model.with_encoder_in(tmp_path, result.weights)
+    vectors = Encoder(settings.model_copy(update={"precision": "float32"}), "cpu").encode(
+        pool.features[TEST].tolist()
+    )
+    np.testing.assert_allclose(alone.probabilities(head, vectors), result.probabilities, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("classifiers", "expected"),
+    [
+        (["linear", "tuned"], ["none", "best_arm"]),
+        (["linear", {"name": "tuned", "arms": "all"}], ["none", "duplicate", "rd"]),
+        (["tuned"], ["none", "duplicate", "rd"]),
+    ],
+)
+def test_which_arms_it_gets(classifiers, expected):
+    study = Study(datasets={"a": {}}, augmenters=["rd", "mixup"], classifiers=classifiers)
+    assert [augmenter for name, augmenter in trainings(study, "a") if name == "tuned"] == expected
+
+
+def test_a_files_study_has_it_unless_quick_and_says_what_it_will_take(tmp_path):
+    made.tickets(60).to_csv(tmp_path / "a.csv", index=False)
+    printed = made.augbench("run", "a.csv", "--out", "out", "--", "-n", cwd=tmp_path)
+    assert "385 fits (125 of tfidf, 125 of linear, 125 of mlp, 10 of tuned), about" in printed
+    made.augbench("run", "a.csv", "--out", "out", "--quick", "--", "-n", cwd=tmp_path)
+    assert read_settings(tmp_path / "out/study.yaml")["classifiers"] == ["tfidf", "linear", "mlp"]
+
+
+def test_a_study_fits_it_twice_a_fold_and_its_export_needs_nothing_else(
+    tmp_path, tiny_bert, monkeypatch
+):
+    rows, encoder = made.tickets(120), shutil.copytree(tiny_bert, tmp_path / "encoder")
+    rows.to_csv(tmp_path / "a.csv", index=False)
+    file = made.write_study(
+        tmp_path,
+        datasets={"a": {"path": "a.csv"}},
+        augmenters=["rd"],
+        keep=[0.5],
+        classifiers=[{"name": "mlp", "least_updates": 1, "epochs": 1}, QUICK],
+        encoder="encoder",
+        evaluation={"folds": 3, "repeats": 2},
+    )
+    assert "Model: tuned" in made.augbench("run", file, "--cores", 2)
+    found = pd.concat(map(pd.read_parquet, (tmp_path / "results/predictions/a/tuned").iterdir()))
+    assert found.groupby(["augmenter", "repeat"], observed=True).size().to_dict() == {
+        ("best_arm", 0): 120,
+        ("none", 0): 120,
+    }
+    shutil.rmtree(encoder)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    new = made.tickets(60, seed=1)
+    model = augbench.load(tmp_path / "results/models/a")
+    right = (model.predict(new["text"]) == new["label"]).mean()
+    assert right > max(model.card.training["score_low"] - 0.1, 0.55)
