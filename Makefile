@@ -29,6 +29,9 @@ bench: .venv/.installed
 	$(BIN)/python -m benchmarks.encoder
 	$(BIN)/python -m benchmarks.mlp
 	$(BIN)/python -m benchmarks.generation
+	$(BIN)/python -m benchmarks.networks
+	$(BIN)/python -m benchmarks.preprocessing
+	$(BIN)/python -m benchmarks.leaks
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

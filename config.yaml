@@ -18,7 +18,7 @@ augmenters:
 copies: [3]  # artificial rows per real row
 keep: [1.0]  # the loss filter's share
 sequences: [vanilla]
-classifiers: [tfidf, linear, mlp]
+classifiers: [tfidf, linear, mlp]  # also tuned (often the best, and minutes slower), bilstm, textcnn
 encoder: sentence-transformers/all-MiniLM-L6-v2  # any hub name or folder
 
 evaluation: {folds: 5, repeats: 5}  # or {train, test, repeats}, or {split: given, repeats}

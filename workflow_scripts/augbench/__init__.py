@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from augbench.api import augment, load
     from augbench.errors import UserError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["UserError", "augment", "load"]
 
 
