@@ -36,9 +36,10 @@ class Suspect(BaseModel):
 
 
 class Advice(BaseModel):
-    #: The plain classifier that the curve is of.
-    classifier: str
+    #: A plain classifier, as is `confusions_of`.
+    curve_of: str
     curve: Curve | None
+    confusions_of: str
     confusions: list[Confusion]
     #: How many there are, and the first few.
     suspects: int
@@ -84,10 +85,12 @@ def suspects(
     votes = np.zeros((len(labels), len(classes)), np.float32)
     support, fits = np.zeros((2, len(labels)))
     for outcome in outcomes:
+        # Each classifier has one vote, however many repeats it ran.
+        share = 1 / len(outcome.test)
         for split, found, own in zip(splits.each(), outcome.test, outcome.support, strict=False):
-            votes[split.test] += as_marks(found, len(classes))
-            support[split.test] += own
-            fits[split.test] += 1
+            votes[split.test] += share * as_marks(found, len(classes))
+            support[split.test] += share * own
+            fits[split.test] += share
     favoured = votes.argmax(axis=1) if labels.ndim == 1 else 2 * votes > fits[:, None]
     differs = (favoured != labels).reshape(len(labels), -1).any(axis=1)
     rows = np.flatnonzero(differs & (2 * support < fits))

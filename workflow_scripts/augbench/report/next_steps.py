@@ -25,7 +25,7 @@ def _about(count: float) -> str:
 
 def more_labels(findings: Findings) -> str:
     """Empty without a learning curve."""
-    curve, classifier = findings.advice.curve, findings.advice.classifier
+    curve, classifier = findings.advice.curve, findings.advice.curve_of
     if curve is None:
         return ""
     if not curve.rises:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from augbench.analysis.metrics import Metric
 from augbench.analysis.verdicts import HELPS, HURTS
 from augbench.augmenters.duplicate import CLASS_WEIGHTS
 from augbench.classifiers.consensus import CONTROLS
@@ -181,11 +182,16 @@ def _action(summary: Summary, something_helps: bool) -> str:
     )
 
 
+def quoted(summary: Summary) -> dict[Metric, float]:
+    """The exported model's scores, the verdict's metric first."""
+    return {summary.metric: summary.score} | summary.metrics
+
+
 def expected_score(summary: Summary) -> str:
     parts = []
-    for metric in dict.fromkeys([summary.metric, *summary.metrics]):
+    for metric, value in quoted(summary).items():
         remarks = ", ".join(remarks_on(summary, metric))
-        score = f"{metric_name(summary, metric)} {percent(summary.metrics[metric])}"
+        score = f"{metric_name(summary, metric)} {percent(value)}"
         parts.append(f"{score} ({remarks})" if remarks else score)
     return ", ".join(parts)
 

@@ -24,39 +24,38 @@ SHOWN = 6
 def run(dataset: str, study: Study) -> dict:
     files, models = Files(dataset), study.classifiers_of(dataset)
     scores = {name: files.summary.result(Arm(name)).score for name in models}
-    # A curve of `tuned` would take as long as the study did.
-    best = max(scores, key=lambda name: (not isinstance(models[name], Tuned), scores[name]))
-    voters = {
-        name: files.outcomes(name, NONE)[Arm(name)]
-        for name in models
-        if scores[name] >= scores[best] - NEAR_BEST
-    }
+    outcomes = {name: files.outcomes(name, NONE)[Arm(name)] for name in models}
+    best = max(scores, key=scores.__getitem__)
+    voters = [outcomes[name] for name in models if scores[name] >= scores[best] - NEAR_BEST]
     known = (files.labels, files.classes, files.splits)
-    doubtful = suspects(list(voters.values()), *known)
+    doubtful = suspects(voters, *known)
     rows = files.rows.loc[doubtful.pop("position"), ["row_id", "text", "label"]]
     rows = rows.set_axis(doubtful.index).join(doubtful)
     write_table(rows, files.path(layout.SUSPECTS))
 
-    recipe = Recipe.for_classifier(study, dataset, NONE, models[best])
+    # A curve of `tuned` would take as long as the study did.
+    cheap = max(scores, key=lambda name: (not isinstance(models[name], Tuned), scores[name]))
+    recipe = Recipe.for_classifier(study, dataset, NONE, models[cheap])
 
     def fit(splits: list[Split]) -> Iterator[Trained]:
         for ground in grounds(files.material(recipe), recipe, files.encoder(recipe), splits):
             settings = (study.curriculum, study.seed, study.device)
-            trainer = Trainer(models[best], ground, *settings, threshold=study.threshold)
-            yield from trainer.train([Arm(best)])
+            trainer = Trainer(models[cheap], ground, *settings, threshold=study.threshold)
+            yield from trainer.train([Arm(cheap)])
 
     curve, notes, metric = None, [], files.summary.metric
     try:
         if study.learning_curve:
             curve = learning_curve(
-                fit, voters[best], files.labels, files.splits, metric, study.seed
+                fit, outcomes[cheap], files.labels, files.splits, metric, study.seed
             )
     except UserError:
         notes = ["Preprocessing leaves too few rows for a learning curve."]
     advice = Advice(
-        classifier=best,
+        curve_of=cheap,
+        confusions_of=best,
         curve=curve,
-        confusions=confusions(voters[best], *known),
+        confusions=confusions(outcomes[best], *known),
         suspects=len(rows),
         first_suspects=rows[:SHOWN].to_dict("records"),
     )
