@@ -84,7 +84,8 @@ def test_a_local_folder_stands_in_and_is_checked_too(served, tmp_path, monkeypat
 
 
 def test_every_entry_has_credit_licence_and_a_source():
-    assert all(entry.credit and entry.licence and entry.sources for entry in catalog().values())
+    assert all(entry.credit and entry.licence for entry in catalog().values())
+    assert all(entry.sources or "yours to supply" in entry.about for entry in catalog().values())
 
 
 def test_a_models_fingerprint_follows_its_contents(tiny_bert, tmp_path):

@@ -1,6 +1,7 @@
 """The paper's augmenters, its BiLSTM, the leak audit and the presets."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -11,6 +12,7 @@ import augbench
 from augbench import launch
 from augbench.augmenters.reversal import flip_labels
 from augbench.classifiers import CLASSIFIERS
+from augbench.corpus.splits import Split
 from augbench.corpus.steps import MinLength, TfidfFilter
 from augbench.errors import UserError
 from augbench.experiment.audit import audited
@@ -161,7 +163,8 @@ def test_the_audit_finds_a_gain_in_random_labels_where_the_honest_run_finds_none
         (t.decided(t.test) == labels[ground.splits[t.split].test]).mean()
         for t in trainer.train(arms)
     ]
-    baseline, leaky = audited(trainer, splits, arms)
+    whole = replace(ground, splits=[Split.training_on(np.arange(300))])
+    baseline, leaky = audited(replace(trainer, ground=whole), splits, arms)
     assert baseline.scores["accuracy"] == honest[:5] and baseline.twinned == 0
     assert np.mean(honest[5:]) < 0.6 and np.mean(leaky.scores["accuracy"]) > 0.8
     # Two siblings, each among the training rows with a chance of 68%.
@@ -173,7 +176,7 @@ def test_the_preset_names_what_its_user_must_supply_and_runs_without_it(
 ):
     file = launch.presets()["haralabopoulos2021"]
     study = load_study(read_settings(file), file)
-    assert [reason.split()[2] for reason in study.missing] == ["mpst,", "robo,", "mpst_unfiltered,"]
+    assert [reason.split()[2] for reason in study.missing] == ["mpst:", "robo:", "mpst_unfiltered:"]
     assert "Put robo.csv in a folder named robo" in study.missing[1]
 
     monkeypatch.setenv("AUGBENCH_MIRROR", str(tmp_path))

@@ -57,7 +57,7 @@ def load_study(settings: Mapping[str, Any], file: Path) -> Study:
         except UserError as error:
             raise UserError(f"{file}: datasets.{name}: {error}") from None
         if own.catalog and (remedy := to_supply(own.catalog)):
-            missing.append(f"Left out {name}, which cannot be downloaded. {remedy}")
+            missing.append(f"Left out {name}: {catalog.catalog()[own.catalog].about} {remedy}")
         else:
             datasets[name] = own
     if not datasets:
