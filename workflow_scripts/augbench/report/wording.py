@@ -98,8 +98,14 @@ def headline(summary: Summary, useful_gain: float) -> Headline:
                 summary.contrasts[n]["translation"].gain,
             ),
         )
-        head = _view_headline(summary.contrasts[name], action)
-        return head._replace(evidence=head.evidence.replace("It", name, 1))
+        tone, answer = credit(summary.contrasts[name])
+        if name == summary.choice.classifier:
+            action = (
+                "Use the exported model."
+                if tone == "helps"
+                else "A plain textcnn would spare the translator."
+            )
+        return Headline(tone, answer, f"{name} {_view_gains(summary.contrasts[name])}", action)
     if weighted := [result for result in helping if result.credit == "class weights"]:
         best = max(weighted, key=lambda result: result.score)
         answer = "Balancing the classes helps here, but augmentation is not shown to beat weights."
@@ -142,20 +148,20 @@ def compared(cause: str) -> str:
     return " against ".join(CONTROLS.get(arm, "the whole model") for arm in CAUSES[cause])
 
 
-def _view_headline(causes: dict[str, Contrast], action: str) -> Headline:
+def _view_gains(causes: dict[str, Contrast]) -> str:
     whole, own = causes["everything"], causes["translation"]
-    evidence = (
-        f"It gains {points(whole.gain)} points over the source branch alone, and "
+    return (
+        f"gains {points(whole.gain)} points over the source branch alone, and "
         f"{points(own.gain)} over two source branches (95% interval {points(own.low)} to "
         f"{points(own.high)})."
     )
-    return Headline(*credit(causes), evidence, action)
 
 
 def views_found(summary: Summary) -> list[str]:
     """A line per consensus model."""
-    heads = {name: _view_headline(causes, "") for name, causes in summary.contrasts.items()}
-    return [f"{name}: {head.answer} {head.evidence}" for name, head in heads.items()]
+    return [
+        f"{name}: {credit(own)[1]} It {_view_gains(own)}" for name, own in summary.contrasts.items()
+    ]
 
 
 def _gain(result: Result, metric: str) -> str:
