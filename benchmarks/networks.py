@@ -22,8 +22,8 @@ from benchmarks.timing import labelled, row, timed
 TEST_ROWS = 1000
 #: Classifier, data set, training rows, epochs.
 CASES = {
-    "bilstm": [("trec", 2000, 6), ("ag_news", 512, 1)],
-    "textcnn": [("trec", 2000, 6), ("mr", 2000, 3)],
+    "bilstm": [("trec", 2000, 12), ("mr", 2000, 5)],
+    "textcnn": [("trec", 2000, 6), ("mr", 2000, 10)],
 }
 
 
@@ -41,10 +41,11 @@ class Plain(nn.Module):
 class PlainBiLstm(Plain):
     def __init__(self, words, classes):
         super().__init__()
-        self.embedding, self.dropout = nn.Embedding(words, 128, padding_idx=0), nn.Dropout1d(0.2)
-        nn.init.uniform_(self.embedding.weight[1:], -0.05, 0.05)
+        self.embedding, self.dropout = nn.Embedding(words, 128), nn.Dropout1d(0.2)
         self.lstm = nn.LSTM(128, 128, 2, bidirectional=True, batch_first=True)
         self.output = nn.Linear(512, classes)
+        # In augbench's order, so that the same seed gives the same weights.
+        nn.init.uniform_(self.embedding.weight, -0.05, 0.05)
         self.optimizer = torch.optim.Adam(self.parameters(), eps=1e-7, fused=True)
 
     def forward(self, inputs):

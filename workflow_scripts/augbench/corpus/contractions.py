@@ -110,7 +110,8 @@ def _d(subject: str, after: list[str]) -> str:
     verb, _ = _verb_and_next(after)
     if subject in QUESTIONS and verb in PRONOUNS | {"that", "the", "your"}:
         return "did"
-    return "had" if _is_participle(verb) or verb in ("better", "best") else "would"
+    is_no_verb = verb in OBJECTS - PRONOUNS - {"so", "much"} or verb in ("better", "best", "to")
+    return "had" if is_no_verb or _is_participle(verb) else "would"
 
 
 def _aint(subject: str, after: list[str]) -> str:
