@@ -58,6 +58,12 @@ def test_planted_wrong_labels_come_first_and_are_the_commonest_confusion(make):
     assert (top.label, top.taken_for) == ("billing", "access") and set(top.examples) <= set(planted)
 
 
+def test_models_that_learnt_nothing_accuse_no_row():
+    labels = np.random.default_rng(0).permutation(200) % 5
+    outcome, splits, *_ = studied(made.tickets(200), labels, list("abcde"))
+    assert suspects([outcome], labels, list("abcde"), splits).empty
+
+
 def test_the_curve_trains_on_nested_parts_of_each_splits_own_rows():
     rows = made.tickets(90)
     classes, labels = class_numbers(rows["label"])

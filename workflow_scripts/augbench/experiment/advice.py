@@ -94,6 +94,8 @@ def suspects(
     favoured = votes.argmax(axis=1) if labels.ndim == 1 else 2 * votes > fits[:, None]
     differs = (favoured != labels).reshape(len(labels), -1).any(axis=1)
     rows = np.flatnonzero(differs & (2 * support < fits))
+    # Models that disagree with most rows are no judges of any.
+    rows = rows[: 0 if 2 * len(rows) > np.count_nonzero(fits) else None]
     table = {
         "position": rows,
         "suggestion": class_names(favoured[rows], classes),
