@@ -3,13 +3,18 @@ BIN := .venv/bin
 # The release that the tests and the published figures were run with.
 TORCH ?= torch==2.13.0
 
-.PHONY: run test lint format bench
+.PHONY: run test test-cluster lint format bench
 
 run: .venv/.installed
 	$(BIN)/augbench run config.yaml
 
 test: lint
 	$(BIN)/pytest -n auto --dist worksteal
+
+# Needs root and SLURM's packages; see docs/clusters.md.
+test-cluster: .venv/.testable
+	$(BIN)/pip install --quiet --editable '.[slurm]'
+	tests/cluster.sh $(BIN)/pytest -m cluster tests/test_cluster.py
 
 lint: .venv/.testable
 	$(BIN)/ruff check .

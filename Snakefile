@@ -1,7 +1,6 @@
 # Does augmentation help? Runs config.yaml, or the study given with --configfile.
 
 import os
-import shlex
 import sys
 from pathlib import Path
 
@@ -11,14 +10,16 @@ min_version("9.27")
 
 ROOT = Path(workflow.basedir)
 # In a checkout, the Snakefile and its jobs use the checkout's code.
-SCRIPTS = ROOT / "workflow_scripts"
-sys.path.insert(0, str(SCRIPTS))
+sys.path.insert(0, str(ROOT / "workflow_scripts"))
 
 from augbench import paths
 from augbench.errors import exit_with_message
-from augbench.study import folder, layout
+from augbench.study import environment, folder, layout
+from augbench.study.environment import STAGE
 from augbench.study.loading import load_study, read_settings
 from augbench.study.plan import Plan
+from augbench.study.needs import Needs
+from augbench.study.specs import Specs
 
 # `configfile:` would merge config.yaml into a user's study.
 STUDY_FILE = Path((workflow.overwrite_configfiles or [ROOT / "config.yaml"])[-1]).absolute()
@@ -30,13 +31,11 @@ with exit_with_message():
     study = load_study(settings, STUDY_FILE)
     folder.check_owner(study.output, STUDY_FILE)
     plan = Plan(study)
+    specs, needs = Specs(plan), Needs(plan)
+    folder.pin_study(specs.digest(), workflow.is_main_process)
 
 IN_CONDA = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
-EXPORTS = [f"PYTHONPATH={SCRIPTS}", f"PYTHON={'python' if IN_CONDA else sys.executable}"]
-# glibc would hand large arrays back to the kernel after every step of a solver.
-EXPORTS += ["MALLOC_MMAP_THRESHOLD_=33554432", "MALLOC_TRIM_THRESHOLD_=268435456"]
-shell.prefix(f"export {shlex.join(EXPORTS)}; ".replace("{", "{{").replace("}", "}}"))
-STAGE = '"$PYTHON" -P -m augbench.stages {params.spec:q} {output.receipt:q} >{log:q} 2>&1'
+shell.prefix(environment.prefix(IN_CONDA, study.output))
 LOCKS = []
 
 
@@ -49,6 +48,7 @@ wildcard_constraints:
     classifier="[^/]+",
     augmenter="[^/]+",
     language="[a-z]+",
+    shard=r"\d+of\d+",
 
 
 rule all:
@@ -57,6 +57,7 @@ rule all:
         layout.REPORT,
         layout.VERDICT,
         layout.LEADERBOARD,
+        layout.PROVENANCE,
         plan.files("read", layout.ROWS),
         plan.files("augment", layout.AUGMENTED),
         plan.files("train", layout.PREDICTIONS),
@@ -76,6 +77,7 @@ include: "rules/report.smk"
 onstart:
     with exit_with_message():
         LOCKS.append(folder.claim(study.output, STUDY_FILE))
+        environment.link_code(study.output)
 
 
 onsuccess:

@@ -1,5 +1,3 @@
-# Snakemake lowers this to --cores.
-MODEL_THREADS = 8
 AN_AUGMENTER = r"(?!(?:none|best_arm)\.\w+$)[^/]+"
 
 
@@ -8,6 +6,7 @@ rule augment:
         texts=layout.TEXTS,
         splits=layout.SPLITS,
         downloads=plan.downloads_to_augment,
+        shards=plan.shards,
     output:
         copies=layout.AUGMENTED,
         receipt=layout.RECEIPT["augment"],
@@ -16,13 +15,42 @@ rule augment:
     priority: 1
     conda:
         "../envs/augbench.yaml"
-    threads: lambda wildcards: MODEL_THREADS if plan.augments_with_model(wildcards) else 1
+    threads: needs.threads("augment")
+    resources:
+        **needs.of("augment"),
     params:
-        spec=plan.spec("augment"),
+        spec=specs.of("augment"),
     message:
         "augment {wildcards.dataset} with {wildcards.augmenter}"
     shell:
         STAGE
+
+
+use rule augment as augment_locally with:
+    wildcard_constraints:
+        augmenter=plan.local_augmenters(),
+    # Ahead of the models, so that a bad file of copies shows before any long work.
+    priority: 2
+
+
+localrules:
+    augment_locally,
+
+
+ruleorder: augment_locally > augment
+
+
+use rule augment as augment_shard with:
+    input:
+        texts=layout.TEXTS,
+        splits=layout.SPLITS,
+        downloads=plan.downloads_to_augment,
+    output:
+        receipt=layout.RECEIPT["shard"],
+    log:
+        layout.LOG["shard"],
+    message:
+        "augment {wildcards.dataset} with {wildcards.augmenter}, part {wildcards.shard}"
 
 
 rule translate:
@@ -37,9 +65,11 @@ rule translate:
     priority: 1
     conda:
         "../envs/augbench.yaml"
-    threads: MODEL_THREADS
+    threads: needs.threads("translate")
+    resources:
+        **needs.of("translate"),
     params:
-        spec=plan.spec("translate"),
+        spec=specs.of("translate"),
     message:
         "translate {wildcards.dataset} into {wildcards.language}"
     shell:
@@ -73,11 +103,15 @@ rule encode:
     log:
         layout.LOG["encode"],
     priority: 1
+    group:
+        "encode-{dataset}"
     conda:
         "../envs/augbench.yaml"
-    threads: MODEL_THREADS
+    threads: needs.threads("encode")
+    resources:
+        **needs.of("encode"),
     params:
-        spec=plan.spec("encode"),
+        spec=specs.of("encode"),
     message:
         "encode {wildcards.dataset}, {wildcards.augmenter}"
     shell:

@@ -6,13 +6,15 @@ rule download:
         receipt=layout.RECEIPT["download"],
     log:
         layout.LOG["download"],
-    priority: 2
+    priority: 3
     localrule: True
     conda:
         "../envs/augbench.yaml"
     threads: workflow.cores
+    resources:
+        **needs.of("download"),
     params:
-        spec=plan.spec("download"),
+        spec=specs.of("download"),
     message:
         "download {wildcards.entry}"
     shell:
@@ -24,14 +26,24 @@ rule download_model:
         receipt=layout.RECEIPT["download_model"],
     log:
         layout.LOG["download_model"],
-    priority: 3
+    priority: 4
     localrule: True
     conda:
         "../envs/augbench.yaml"
     threads: workflow.cores
+    resources:
+        **needs.of("download_model"),
     params:
-        spec=plan.spec("download_model"),
+        spec=specs.of("download_model"),
     message:
         "get the model {wildcards.model}"
     shell:
         STAGE
+
+
+rule fetch:
+    """What `augbench fetch` asks for."""
+    input:
+        plan.downloads(),
+    message:
+        "finish the downloads"

@@ -8,14 +8,16 @@ rule read:
         receipt=layout.RECEIPT["read"],
     log:
         layout.LOG["read"],
-    priority: 4
+    priority: 5
     # On all cores, so that no later job slips in before the downloads that come next.
     localrule: True
     conda:
         "../envs/augbench.yaml"
     threads: workflow.cores
+    resources:
+        **needs.of("read"),
     params:
-        spec=plan.spec("read"),
+        spec=specs.of("read"),
     message:
         "read {wildcards.dataset}"
     shell:
@@ -32,10 +34,14 @@ rule preprocess:
         receipt=layout.RECEIPT["preprocess"],
     log:
         layout.LOG["preprocess"],
+    localrule: True
     conda:
         "../envs/augbench.yaml"
+    threads: 1
+    resources:
+        **needs.of("preprocess"),
     params:
-        spec=plan.spec("preprocess"),
+        spec=specs.of("preprocess"),
     message:
         "preprocess {wildcards.dataset}"
     shell:

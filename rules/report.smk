@@ -8,10 +8,15 @@ rule aggregate:
         receipt=layout.RECEIPT["aggregate"],
     log:
         layout.LOG["aggregate"],
+    group:
+        "judge-{dataset}"
     conda:
         "../envs/augbench.yaml"
+    threads: 1
+    resources:
+        **needs.of("aggregate"),
     params:
-        spec=plan.spec("aggregate"),
+        spec=specs.of("aggregate"),
     message:
         "compare the arms of {wildcards.dataset}"
     shell:
@@ -27,10 +32,15 @@ rule advise:
         receipt=layout.RECEIPT["advise"],
     log:
         layout.LOG["advise"],
+    group:
+        "judge-{dataset}"
     conda:
         "../envs/augbench.yaml"
+    threads: needs.threads("advise")
+    resources:
+        **needs.of("advise"),
     params:
-        spec=plan.spec("advise"),
+        spec=specs.of("advise"),
     message:
         "work out what to do next with {wildcards.dataset}"
     shell:
@@ -40,7 +50,7 @@ rule advise:
 rule export:
     """With `update`, the last model stays in place until the new one is whole."""
     input:
-        summary=layout.SUMMARY,
+        outcomes=plan.files_of_dataset("train", layout.OUTCOMES),
         texts=layout.TEXTS,
         copies=plan.files_of_dataset("augment", layout.AUGMENTED),
     output:
@@ -50,9 +60,11 @@ rule export:
         layout.LOG["export"],
     conda:
         "../envs/augbench.yaml"
-    threads: lambda wildcards: MODEL_THREADS if plan.tunes(wildcards) else 1
+    threads: needs.threads("export")
+    resources:
+        **needs.of("export"),
     params:
-        spec=plan.spec("export"),
+        spec=specs.of("export"),
     message:
         "export the model of {wildcards.dataset}"
     shell:
@@ -65,17 +77,23 @@ rule report_study:
         advice=plan.files("advise", layout.ADVICE),
         audits=plan.files("audit", layout.AUDIT),
         receipts=plan.receipts(),
+        downloads=plan.downloads(),
     output:
-        page=layout.REPORT,
+        page=report(layout.REPORT, category="Results"),
         verdict=layout.VERDICT,
-        leaderboard=layout.LEADERBOARD,
+        leaderboard=report(layout.LEADERBOARD, category="Results"),
+        provenance=report(layout.PROVENANCE, category="Results"),
         receipt=layout.RECEIPT["report"],
     log:
         layout.LOG["report"],
+    localrule: True
     conda:
         "../envs/augbench.yaml"
+    threads: 1
+    resources:
+        **needs.of("report"),
     params:
-        spec=plan.spec("report"),
+        spec=specs.of("report"),
     message:
         "write the report"
     shell:

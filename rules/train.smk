@@ -14,12 +14,16 @@ rule train:
         layout.LOG["train"],
     wildcard_constraints:
         augmenter=AN_AUGMENTER,
+    priority: needs.priority
+    group:
+        needs.bundle
     conda:
         "../envs/augbench.yaml"
-    # Two such jobs run side by side.
-    threads: lambda wildcards: (max(1, min(MODEL_THREADS, workflow.cores // 2)) if plan.tunes(wildcards) else 1)
+    threads: needs.threads("train")
+    resources:
+        **needs.of("train"),
     params:
-        spec=plan.spec("train"),
+        spec=specs.of("train"),
     message:
         "train {wildcards.classifier} on {wildcards.dataset}, {wildcards.augmenter}"
     shell:
@@ -51,8 +55,11 @@ use rule train as train_best with:
         receipt=layout.of_best_arm(layout.RECEIPT["train"]),
     log:
         layout.of_best_arm(layout.LOG["train"]),
+    threads: needs.threads("train_best")
+    resources:
+        **needs.of("train_best"),
     params:
-        spec=plan.spec("train_best"),
+        spec=specs.of("train_best"),
     message:
         "train {wildcards.classifier} on {wildcards.dataset}, each fold's best arm"
 
@@ -71,8 +78,11 @@ rule audit:
         layout.LOG["audit"],
     conda:
         "../envs/augbench.yaml"
+    threads: needs.threads("audit")
+    resources:
+        **needs.of("audit"),
     params:
-        spec=plan.spec("audit"),
+        spec=specs.of("audit"),
     message:
         "audit {wildcards.classifier} on {wildcards.dataset}, {wildcards.augmenter}"
     shell:

@@ -101,7 +101,7 @@ def chat_server(running_chat_server, monkeypatch):
     return running_chat_server
 
 
-@pytest.fixture(params=["cpu", "cuda"])
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
 def device(request):
     if request.param == "cuda" and choose_device("auto") != "cuda":
         pytest.skip("no GPU")

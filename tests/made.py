@@ -54,13 +54,13 @@ def write_study(folder, name="study.yaml", **settings):
     return folder / name
 
 
-def augbench(*arguments, cwd=None, fails=False):
+def augbench(*arguments, cwd=None, fails=False, traceback=False):
     """Runs the command in a new process, and returns all that it printed."""
     command = [sys.executable, "-m", "augbench", *map(str, arguments)]
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=600)
     printed = done.stdout + done.stderr
     assert (done.returncode != 0) == fails, printed
-    assert "Traceback" not in printed, printed
+    assert traceback or "Traceback" not in printed, printed
     return printed
 
 

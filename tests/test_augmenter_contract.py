@@ -1,13 +1,12 @@
 """What every augmenter must do. A new one gets these checks as soon as it is registered."""
 
-import random
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from augbench.augmenters import AUGMENTERS
+from augbench.augmenters import AUGMENTERS, contract
 from augbench.augmenters.base import BlendAugmenter, TextAugmenter, VectorAugmenter
+from augbench.augmenters.contract import ODD
 from augbench.augmenters.edits import CarefulAugmenter
 from augbench.augmenters.generation import augment_rows, augment_vectors, requests_for
 from augbench.engines.encoder import Encoder
@@ -16,11 +15,12 @@ from augbench.errors import UserError
 from tests.made import tickets
 
 ROWS = tickets(10).assign(row_id=np.arange(10) * 7)
-ODD = ["12345", "???", "ok", "👍", "我的卡被拒绝了", "a\nb\tc", "Größe  ändern , bitte", "nan"]
+# `supplied` makes nothing itself.
+MAKERS = {name: method for name, method in AUGMENTERS.items() if name != "supplied"}
 
 
 def of_kind(kind):
-    return [name for name, method in AUGMENTERS.items() if issubclass(method, kind)]
+    return [name for name, method in MAKERS.items() if issubclass(method, kind)]
 
 
 @pytest.fixture
@@ -47,13 +47,13 @@ def rows_of(*texts):
     return pd.DataFrame({"row_id": range(len(texts)), "text": texts, "label": "x"})
 
 
-@pytest.mark.parametrize("name", AUGMENTERS)
+@pytest.mark.parametrize("name", MAKERS)
 def test_it_is_described_and_its_settings_survive_json(make, name):
     augmenter = make(name)
     assert augmenter.summary().endswith(".") and (
         augmenter.citation or name in ("duplicate", "llm")
     )
-    assert AUGMENTERS[name].model_validate_json(augmenter.model_dump_json()) == augmenter
+    assert not contract.survives_json(augmenter)
 
 
 @pytest.mark.parametrize("name", of_kind(TextAugmenter))
@@ -78,18 +78,14 @@ class TestTextAugmenters:
             == 30
         )
 
-    def test_order_shards_and_copy_count_do_not_matter(self, make, name):
-        whole = run(make(name)).frame
-        parts = [run(make(name), part).frame for part in (ROWS[:6:-1], ROWS[3:7], ROWS[:3])]
-        shards = pd.concat(parts).sort_values(["source_id", "copy"], ignore_index=True)
-        pd.testing.assert_frame_equal(shards, whole)
-        assert run(make(name), copies=1).frame["text"].tolist() == whole["text"][::3].tolist()
+    @pytest.mark.parametrize("check", contract.CONTRACT)
+    def test_it_keeps_the_contract(self, make, name, check):
+        idle = name == "duplicate" and check == contract.changes_some_texts
+        assert bool(fault := check(make(name))) == idle, fault
 
-    def test_the_seed_decides_and_global_random_state_is_untouched(self, make, name):
-        state = random.getstate()
-        first, again, other = (run(make(name), seed=seed).frame["text"] for seed in (1, 1, 2))
-        assert first.equals(again) and first.equals(other) == (name == "duplicate")
-        assert random.getstate() == state
+    def test_another_seed_gives_other_copies(self, make, name):
+        first, other = (run(make(name), seed=seed).frame["text"] for seed in (1, 2))
+        assert first.equals(other) == (name == "duplicate")
 
     def test_the_store_returns_the_same_and_computes_only_what_is_new(self, make, name):
         assert run(make(name), ROWS[:8], copies=1, seed=5, stored=True).computed == 8

@@ -57,3 +57,10 @@ def test_only_the_owner_can_enter(empty_cache):
     assert {stat.S_IMODE(p.stat().st_mode) for p in (empty_cache, *empty_cache.iterdir())} == {
         0o700
     }
+
+
+def test_a_shard_without_a_checksum_in_its_name_is_read(empty_cache):
+    fetch(["a"], [])
+    [shard] = empty_cache.rglob("*.parquet")
+    shard.rename(shard.with_name(shard.name.partition(".")[0] + ".parquet"))
+    assert fetch(["a"], [], suffix="!") == ["A"]

@@ -4,10 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from augbench.api import augment, load
+    from augbench.augmenters.base import Rejected
+    from augbench.augmenters.plugin import Plugin
     from augbench.errors import UserError
 
-__version__ = "0.2.0"
-__all__ = ["UserError", "augment", "load"]
+__version__ = "0.3.0"
+__all__ = ["Plugin", "Rejected", "UserError", "augment", "load"]
+_MODULES = {"Plugin": "augmenters.plugin", "Rejected": "augmenters.base", "UserError": "errors"}
 
 
 def __getattr__(name: str) -> Any:
@@ -16,4 +19,4 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'augbench' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module("augbench.api"), name)
+    return getattr(import_module(f"augbench.{_MODULES.get(name, 'api')}"), name)

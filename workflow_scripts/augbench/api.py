@@ -18,8 +18,6 @@ from augbench.errors import UserError, counted, some
 from augbench.export.model import Model, text_list
 from augbench.settings import explained
 
-__all__ = ["UserError", "augment", "load"]
-
 
 def augment(
     texts: Iterable[str],

@@ -7,19 +7,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+DRAFT = ".partial-"
+
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yields a path for a file or folder, which takes `target`'s place if the block succeeds."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
+    scratch = Path(tempfile.mkdtemp(prefix=DRAFT, dir=target.parent))
     try:
         draft = scratch / target.name
         yield draft
         if draft.is_dir() and target.is_dir():
+            # A folder cannot be renamed over another, so for an instant there is none.
             target.rename(scratch / ".replaced")
         draft.replace(target)
     finally:
+        if (scratch / ".replaced").exists() and not target.exists():
+            (scratch / ".replaced").rename(target)
         shutil.rmtree(scratch, ignore_errors=True)
 
 

@@ -44,6 +44,9 @@ Pattern = Annotated[
     str | None, Option(help="For lines that are no table: a regex with named groups.")
 ]
 Language = Annotated[str | None, Option(help="Two-letter code. Detected by default.")]
+Setting = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
+]
 Output = Annotated[Path, Option(help="A .csv, .tsv, .jsonl, .parquet or .xlsx file.")]
 
 
@@ -67,6 +70,10 @@ def _given(**options: Any) -> dict[str, Any]:
 def _options_of(settings: type["Reading"], context: typer.Context) -> dict[str, Any]:
     """The command's options that are also keys of these settings."""
     return _given(**{k: v for k, v in context.params.items() if k in settings.model_fields})
+
+
+def _settings(pairs: list[str] | None) -> dict[str, Any]:
+    return dict(pair.partition("=")[::2] for pair in pairs or [])
 
 
 def _reading(context: typer.Context) -> "Reading":
@@ -103,19 +110,19 @@ def run(
     seed: int | None = None,
     quick: Annotated[bool, Option("--quick", help="Leave out the fine-tuned encoder.")] = False,
     cores: Annotated[int | None, Option(min=1, help="By default all.")] = None,
+    slurm: Annotated[bool, Option("--slurm", help="Submit the jobs to a cluster.")] = False,
 ) -> None:
     """Study a labelled file: verdict, report, augmented rows and a model."""
     from augbench import launch
     from augbench.corpus.settings import Origin
-    from augbench.engines import hardware
 
     dataset = _options_of(Origin, context) | _given(test=test and str(test.resolve()))
     if encoder and Path(encoder).exists():
         encoder = str(Path(encoder).resolve())
     evaluation = None if folds is None else {"folds": folds}
     shared = _given(evaluation=evaluation, encoder=encoder, seed=seed)
-    if not source.exists() and str(source) in launch.presets():
-        source, out = launch.presets()[str(source)], out or Path(f"{source}-study")
+    if (preset := launch.find_study(source)) != source:
+        source, out = preset, out or Path(f"{source}-study")
     if source.suffix.lower() not in (".yaml", ".yml"):
         source = launch.study_for_file(
             source, out or Path(f"{source.stem}-study"), dataset, shared, quick
@@ -123,7 +130,7 @@ def run(
         out = None
     elif keys := [*dataset, *shared, *["classifiers"] * quick]:
         raise UserError(f"With a study file, set {some(keys)} in {source} itself.")
-    raise typer.Exit(launch.run_study(source, out, cores or hardware.cores(), snakemake_args or []))
+    raise typer.Exit(launch.run_study(source, out, cores, slurm, snakemake_args or []))
 
 
 @app.command()
@@ -131,11 +138,9 @@ def augment(
     context: typer.Context,
     source: Annotated[Path, Argument(help="A file of texts, with or without labels.")],
     out: Output,
-    method: Annotated[str, Option(help="See `augbench list`.")] = "aeda",
+    method: Annotated[str, Option(help="See `augbench list`, or a plug-in's file.")] = "aeda",
     copies: int = 3,
-    setting: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
-    ] = None,
+    setting: Setting = None,
     protect: Annotated[
         list[str] | None, Option(metavar="REGEX", help="Never edit its matches.")
     ] = None,
@@ -154,7 +159,7 @@ def augment(
     from augbench.commands import augment_file
 
     how = _reading(context)
-    settings = dict(pair.partition("=")[::2] for pair in setting or []) | _given(protect=protect)
+    settings = _settings(setting) | _given(protect=protect)
     print(*augment_file(source, out, how, method, copies, seed, language, settings), sep="\n")
 
 
@@ -197,6 +202,42 @@ def leaks(
     count, lines = leaks_between(train, test, out, _reading(context))
     print(*lines, sep="\n")
     raise typer.Exit(LEAKS_FOUND if count else 0)
+
+
+@app.command()
+def check(
+    plugin: Annotated[str, Argument(help="A plug-in's .py file.")], setting: Setting = None
+) -> None:
+    """Check an augmenter against the contract that all must keep."""
+    from augbench.api import text_augmenter
+    from augbench.augmenters.contract import COPIES, checked
+
+    options = ["--method", plugin, *(f"--set={pair}" for pair in setting or [])]
+    failed = False
+    for demand, fault in checked(text_augmenter(plugin, COPIES, _settings(setting)), options):
+        print(f"FAILED  {demand}: {fault}" if fault else f"ok      {demand}")
+        failed |= bool(fault)
+    raise typer.Exit(failed)
+
+
+@app.command()
+def fetch(study: Annotated[Path, Argument(help="A study (.yaml) or a preset's name.")]) -> None:
+    """Download all that a study needs, so that its jobs need no network."""
+    from augbench import launch
+
+    raise typer.Exit(launch.fetch_for(launch.find_study(study)))
+
+
+@app.command()
+def cache(
+    prune: Annotated[
+        float | None, Option(min=0, metavar="DAYS", help="Remove what was not used for this long.")
+    ] = None,
+) -> None:
+    """Show the cache's sizes, and prune it."""
+    from augbench import cache
+
+    print(*([] if prune is None else [cache.prune(prune)]), *cache.overview(), sep="\n")
 
 
 @app.command("list")

@@ -1,18 +1,21 @@
 """`augbench run`: finds or writes the study file, and starts the workflow."""
 
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import regex
 import yaml
 
 from augbench import atomic, paths
-from augbench.classifiers.tuned import Tuned
 from augbench.corpus.settings import Reading
+from augbench.engines import hardware
 from augbench.engines.settings import MULTILINGUAL_ENCODER
 from augbench.errors import UserError
 from augbench.progress import say
@@ -23,6 +26,7 @@ from augbench.study.loading import load_study, read_settings
 from augbench.study.schema import USUAL_CLASSIFIERS
 
 STUDY_FILE, RESULTS = "study.yaml", "results"
+QUIET = ("--logger", "augbench")
 
 
 def presets() -> dict[str, Path]:
@@ -60,7 +64,7 @@ def study_for_file(
     if quick and "classifiers" in settings:
         listed, models = settings["classifiers"], load_study(settings, file).classifiers
         pairs = zip(listed if isinstance(listed, list) else [listed], models, strict=True)
-        cheap = [given for given, model in pairs if not isinstance(model, Tuned)]
+        cheap = [given for given, model in pairs if not model.costly]
         settings["classifiers"] = cheap or list(USUAL_CLASSIFIERS)
     if settings != before:
         check_owner(load_study(settings, file).output, file)
@@ -98,36 +102,67 @@ def _default_profile() -> list[str]:
     return ["--workflow-profile=none", *flags]
 
 
-def run_study(file: Path, out: Path | None, cores: int, extra: Sequence[str]) -> int:
+def find_study(source: Path) -> Path:
+    """A preset's name stands for its file."""
+    return source if source.exists() else presets().get(str(source), source)
+
+
+def run_study(
+    file: Path, out: Path | None, cores: int | None, slurm: bool, extra: Sequence[str]
+) -> int:
     """Returns the exit status. With `extra` arguments, Snakemake's own output is shown."""
+    if slurm and not find_spec("snakemake_executor_plugin_slurm"):
+        raise UserError("--slurm needs `pip install snakemake-executor-plugin-slurm`.")
+    if slurm and not shutil.which("sbatch"):
+        raise UserError("--slurm needs SLURM's sbatch. Run this on the cluster's login node.")
     overrides = {"output": str((out / RESULTS).resolve())} if out else {}
     study = load_study(read_settings(file) | overrides, file)
     output = study.output
     check_owner(output, file)
     for reason in study.missing:
         say(reason)
-    if (
-        any(isinstance(m, Tuned) for m in study.classifiers)
-        and not (output / layout.VERDICT).exists()
-    ):
+    if slurm:
+        place = ["--profile", str(paths.WORKFLOW / "profiles" / "slurm")]
+        place += ["--cores", str(cores)] if cores else []
+    else:
+        # Says now that there is no GPU, and not after the downloads.
+        hardware.choose_device("cuda" if study.device == "cuda" else "cpu")
+        place = ["--cores", str(cores := cores or hardware.cores())]
+    costly = any(model.costly for model in study.classifiers)
+    if costly and cores and not slurm and not (output / layout.VERDICT).exists():
         from augbench.forecast import forecast
 
         for name in (name for name, own in study.datasets.items() if not own.catalog):
             say(f"{forecast(study, name, cores)} Leave out `tuned` (--quick) for a quicker answer.")
+    status = _snakemake(file, output, [*place, *(extra or QUIET)])
+    if status == 0 and not extra:
+        print(closing_words(output))
+    return status
+
+
+def fetch_for(file: Path) -> int:
+    """In a folder of its own, where no receipt can vouch for what was pruned since."""
+    for reason in load_study(read_settings(file), file).missing:
+        say(reason)
+    with TemporaryDirectory() as folder:
+        status = _snakemake(file, Path(folder), ["fetch", "--cores", "1", *QUIET])
+    if status == 0:
+        print(f"All that {file} needs is in {paths.cache('downloads').parent}.")
+    return status
+
+
+def _snakemake(file: Path, output: Path, arguments: Sequence[str]) -> int:
     paths.pin_folders()
     command = [
         *(sys.executable, "-P", "-m", "snakemake", "--snakefile", paths.WORKFLOW / "Snakefile"),
         *_default_profile(),
-        *("--configfile", file.absolute(), "--directory", output, "--cores", str(cores)),
-        *(extra or ("--logger", "augbench")),
+        *("--configfile", file.absolute(), "--directory", output),
+        *arguments,
     ]
     environment = os.environ | {OUTPUT_VARIABLE: str(output)}
     with subprocess.Popen([str(part) for part in command], env=environment) as snakemake:
         try:
-            status = snakemake.wait()
+            return snakemake.wait()
         except KeyboardInterrupt:
             snakemake.wait()
             raise
-    if status == 0 and not extra:
-        print(closing_words(output))
-    return status

@@ -7,7 +7,8 @@ from platformdirs import user_cache_path
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the workflow inside the package; a checkout has it at the top.
-WORKFLOW = PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parents[1]
+IN_CHECKOUT = not (PACKAGE / "workflow").is_dir()
+WORKFLOW = PACKAGE.parents[1] if IN_CHECKOUT else PACKAGE / "workflow"
 
 CACHE_VARIABLE = "AUGBENCH_CACHE"
 MIRROR_VARIABLE = "AUGBENCH_MIRROR"
@@ -24,6 +25,12 @@ def cache(section: str) -> Path:
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     (root / section).mkdir(mode=0o700, exist_ok=True)
     return root / section
+
+
+def used(folder: Path) -> Path:
+    """Marks a folder of the cache as used now, which keeps it from being pruned."""
+    os.utime(folder)
+    return folder
 
 
 def mirror() -> Path | None:

@@ -1,6 +1,7 @@
 """The base of every typed setting, and of methods that a study chooses by name."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import regex
@@ -58,6 +59,10 @@ class Method(Settings):
         """What must be downloaded first."""
         return []
 
+    def files(self) -> list[Path]:
+        """The user's files that it reads, apart from models."""
+        return []
+
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 AnyMethod = TypeVar("AnyMethod", bound=Method)
@@ -99,6 +104,17 @@ def _fits_a_path(name: str) -> str:
     return name
 
 
+def located(path: str | Path, info: ValidationInfo) -> Path:
+    """Paths are relative to the study file, whose folder the context gives."""
+    return (Path((info.context or {}).get("folder", ".")) / Path(path).expanduser()).resolve()
+
+
+def _existing(path: Path, info: ValidationInfo) -> Path:
+    if not (full := located(path, info)).is_file():
+        raise ValueError(f"{full}: no such file. Paths are relative to the study file.")
+    return full
+
+
 def checked(model: type[AnySettings], where: str, **given: Any) -> AnySettings:
     """Settings from options, of which those left at None keep their defaults."""
     try:
@@ -107,6 +123,7 @@ def checked(model: type[AnySettings], where: str, **given: Any) -> AnySettings:
         raise explained(error, where) from None
 
 
+ExistingFile = Annotated[Path, AfterValidator(_existing)]
 Pattern = Annotated[str, AfterValidator(_compiles)]
 Name = Annotated[str, AfterValidator(_fits_a_path)]
 LanguageCode = Annotated[str, Field(pattern="^[a-z]{2,3}$")]

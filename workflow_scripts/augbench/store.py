@@ -7,7 +7,10 @@ rows. Shards are only ever added, and where two hold one key the older stands.
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +18,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from augbench import atomic, paths
+from augbench.errors import UserError
 from augbench.hashing import digest
 from augbench.progress import Progress, say
 
@@ -51,9 +55,15 @@ class Store:
             self._fill(keys, list(missing.values()), compute)
             # Read again: another job may have stored some of these first.
             found += self._read(pa.array(list(missing), pa.string()))
-        table = pa.concat_tables(found)
-        self.seconds = pc.sum(table["seconds"]).as_py()
+        table = pa.concat_tables(found) if found else pa.table({"key": wanted[:0]})
         places = pc.index_in(wanted, table["key"].combine_chunks())
+        if places.null_count:
+            raise UserError(
+                f"{self.folder} lost rows that were just written. Check the disk, do not prune "
+                "the cache during a run, and run again."
+            )
+        paths.used(self.folder)
+        self.seconds = pc.sum(table["seconds"]).as_py()
         return table.drop_columns(["key", "seconds"]).take(places)
 
     def _read(self, wanted: pa.Array) -> Iterator[pa.Table]:
@@ -76,16 +86,19 @@ class Store:
             atomic.write_json(self.folder / "identity.json", self.identity)
         progress = Progress(self.name, 0 if self.quiet else len(places))
         pending: list[pa.Table] = []
-        written, waiting = time.monotonic(), 0
+        written, waiting, done_places = time.monotonic(), 0, set[int]()
         try:
             for done, results in compute(places):
                 pending.append(results.append_column("key", pa.array([keys[i] for i in done])))
                 progress.update(len(done))
+                done_places.update(done)
                 self.computed += len(done)
                 waiting += len(done)
                 if waiting >= SHARD_ROWS or time.monotonic() - written >= SHARD_SECONDS:
                     self._write(pending, time.monotonic() - written)
                     pending, written, waiting = [], time.monotonic(), 0
+            if len(done_places) < len(places):
+                raise UserError(f"{self.name} gave no result for some of its rows.")
         finally:
             if pending:
                 self._write(pending, time.monotonic() - written)
@@ -93,15 +106,20 @@ class Store:
     def _write(self, parts: list[pa.Table], seconds: float) -> None:
         table = pa.concat_tables(parts)
         table = table.append_column("seconds", [np.full(len(table), seconds / len(table))])
-        shard = self.folder / f"{time.time_ns():020d}-{os.urandom(4).hex()}.parquet"
-        with atomic.replacing(shard) as draft:
-            pq.write_table(table, draft, write_page_checksum=True, use_dictionary=False)
+        pq.write_table(table, file := BytesIO(), write_page_checksum=True, use_dictionary=False)
+        name = f"{time.time_ns():020d}-{os.urandom(4).hex()}.{crc32(file.getbuffer())}.parquet"
+        with atomic.replacing(self.folder / name) as draft:
+            draft.write_bytes(file.getbuffer())
 
 
 def _read_shard(shard: Path, columns: list[str] | None) -> pa.Table | None:
     with shard.open("rb") as file:
-        try:
-            return pq.ParquetFile(file, page_checksum_verification=True).read(columns)
-        except (pa.ArrowInvalid, OSError):
-            say(f"{shard} is damaged; its rows will be computed again")
-            return None
+        # Parquet's own checksums leave out its footer. Release 0.2 put none in the name.
+        stated = shard.stem.partition(".")[2]
+        if columns or not stated or stated == str(crc32(file.read())):
+            with suppress(pa.ArrowException, OSError, KeyError, UnicodeDecodeError):
+                table = pq.ParquetFile(file, page_checksum_verification=True).read(columns)
+                if table["key"].type == pa.string():
+                    return table
+    say(f"{shard} is damaged; its rows will be computed again")
+    return None

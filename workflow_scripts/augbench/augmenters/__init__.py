@@ -1,8 +1,8 @@
 """Every augmenter, by name. Importing this loads no model library."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BeforeValidator, SerializeAsAny
+from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
 
 from augbench.augmenters.aeda import Aeda
 from augbench.augmenters.back_translation import BackTranslation
@@ -14,10 +14,12 @@ from augbench.augmenters.llm import Llm
 from augbench.augmenters.mask_filling import BertImf, TinyImf
 from augbench.augmenters.one_word import DeleteOne, InsertOne, ReplaceOne
 from augbench.augmenters.permutation import Permutation
+from augbench.augmenters.plugin import plugin_in
 from augbench.augmenters.reversal import Antonym, Negation
+from augbench.augmenters.supplied import Supplied
 from augbench.augmenters.vector_space import Dropout, Mixup, Noise
 from augbench.augmenters.w2v import W2v
-from augbench.settings import by_name, chosen_from
+from augbench.settings import by_name, chosen_from, located
 
 AUGMENTERS: dict[str, type[Augmenter]] = by_name(
     Duplicate,
@@ -41,7 +43,21 @@ AUGMENTERS: dict[str, type[Augmenter]] = by_name(
     Noise,
     Mixup,
     Dropout,
+    Supplied,
 )
-AnyAugmenter = Annotated[
-    SerializeAsAny[Augmenter], BeforeValidator(chosen_from(AUGMENTERS, "augmenter"))
-]
+
+
+def _chosen(given: Any, info: ValidationInfo) -> Augmenter:
+    """A name that ends in .py is a plug-in's file. In a spec, that is under `file`."""
+    fields = given if isinstance(given, dict) else {"name": given}
+    file = str(fields.get("file") or fields.get("name"))
+    if isinstance(given, Augmenter) or not file.endswith(".py"):
+        return chosen_from(AUGMENTERS, "augmenter")(given, info)
+    path = located(file, info)
+    if path.stem in AUGMENTERS:
+        raise ValueError(f"{path.stem} is the name of a built-in augmenter. Rename {path.name}.")
+    named = {"id": path.stem, **fields, "name": path.stem, "file": path}
+    return plugin_in(path).model_validate(named, context=info.context)
+
+
+AnyAugmenter = Annotated[SerializeAsAny[Augmenter], BeforeValidator(_chosen)]

@@ -19,6 +19,12 @@ class Augmenter(Contender):
     scope: ClassVar[Literal["row", "fold"]] = "row"
     makes: ClassVar[Literal["text", "vectors"]]
     citation: ClassVar[str] = ""
+    #: For one that runs a model which is not among its `assets`.
+    heavy: ClassVar[bool] = False
+
+    @property
+    def runs_model(self) -> bool:
+        return self.heavy or any(asset.kind == "model" for asset in self.assets())
 
     def identity(self, device: Device) -> dict[str, Any]:
         """All that decides the output, apart from the row, the seed and the copy number."""
@@ -71,6 +77,7 @@ class Labelled(NamedTuple):
     seeds: list[int]
     #: How many each row gets.
     copies: list[int]
+    ids: list[int]
 
     def wanted(self) -> list[tuple[int, int]]:
         """Each row's copies in turn, as positions from 0."""
@@ -88,7 +95,7 @@ class Made(NamedTuple):
 class SetAugmenter(TextAugmenter):
     """Needs all the training rows at once, or their labels."""
 
-    scope = "fold"
+    scope: ClassVar[Literal["row", "fold"]] = "fold"
 
     @property
     def costs_per_fold(self) -> bool:

@@ -95,7 +95,7 @@ def augment_rows(
         table = _checked(augmenter, [], [])
     elif isinstance(augmenter, SetAugmenter):
         given = (texts, rows["label"].tolist(), _seeds(augmenter, texts, seed), counts.tolist())
-        made += augmenter.together(Labelled(*given), device)
+        made += augmenter.together(Labelled(*given, rows["row_id"].tolist()), device)
         table = _checked(augmenter, requests, [one.outcome for one in made])
     else:
         if stored and augmenter.scope == "row":
@@ -160,6 +160,8 @@ def _checked(augmenter: Augmenter, requests: list[Request], outcomes: Sequence[o
         raise UserError(f"The augmenter {augmenter.id} must yield a list with a text per request.")
     texts, rejections = [], []
     for request, outcome in zip(requests, outcomes, strict=True):
+        if not isinstance(outcome, str | Rejected):
+            raise UserError(f"The augmenter {augmenter.id} gave {outcome!r:.80}, not a string.")
         if isinstance(outcome, str) and not outcome.strip() and request.text.strip():
             outcome = Rejected("empty")
         texts.append(request.text if isinstance(outcome, Rejected) else outcome)

@@ -102,6 +102,9 @@ class Classifier(Contender):
     repeats: PositiveInt | None = None
 
     reads: ClassVar[Literal["text", "vectors", "pairs"]]
+    gains_from_gpu: ClassVar[bool] = False
+    #: Whether a fit takes minutes, and gains from several cores.
+    costly: ClassVar[bool] = False
 
     def languages(self, source: str) -> list[str]:
         """Of what it reads."""

@@ -44,6 +44,7 @@ class Tuned(SteppedClassifier):
     least_updates: NonNegativeInt = 60
     most_updates: PositiveInt = 1000
     reads = "text"
+    gains_from_gpu = costly = True
 
     def assets(self) -> list[Asset]:
         return [Asset(self.encoder.model)] if self.encoder else []

@@ -18,6 +18,7 @@ class WordClassifier(SteppedClassifier):
     #: Longer texts are cut.
     max_words: PositiveInt = 400
     reads: ClassVar[Literal["text", "pairs"]] = "text"
+    gains_from_gpu = True
 
     def tokenised(self, texts: Iterable[str]) -> np.ndarray:
         """An array of lists of words."""

@@ -26,7 +26,7 @@ def fetch(name: str) -> Path:
         with FileLock(folder.parent / ".lock"):
             _copy_from_mirror(name)
             _download(name)
-    return folder
+    return paths.used(folder)
 
 
 def to_supply(name: str) -> str:
@@ -87,7 +87,7 @@ def _download(name: str) -> None:
         say(f"downloading {name} from {source}")
         try:
             with tempfile.TemporaryDirectory(
-                prefix=".partial-", dir=paths.cache("downloads")
+                prefix=atomic.DRAFT, dir=paths.cache("downloads")
             ) as to:
                 _take(name, source, Path(to))
             problem = f"wrong checksum or no such file: {some(_missing(name))}"

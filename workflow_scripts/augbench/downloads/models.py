@@ -38,6 +38,11 @@ class ModelFiles:
         """A digest of the contents, so a moved or exported copy is the same model."""
         return fingerprint(self.folder, self.files)
 
+    def revision(self) -> str | None:
+        """The hub's commit, which its client notes beside a download."""
+        note = self.folder / ".cache" / "huggingface" / "download" / "config.json.metadata"
+        return note.read_text(encoding="utf-8").partition("\n")[0] if note.is_file() else None
+
     def copy_to(self, target: Path) -> None:
         for file in self.files:
             copy = target / file.relative_to(self.folder)
@@ -63,7 +68,8 @@ def fingerprint(folder: Path, files: Iterable[Path]) -> str:
 
 def local_fingerprint(name: str) -> str | None:
     """None for a hub name, which stays as it was first downloaded."""
-    path = Path(name)
+    mirror = paths.mirror()
+    path = mirror / name if mirror and (mirror / name).is_dir() else Path(name)
     if path.is_file():
         return fingerprint(path.parent, [path])
     return ModelFiles(path).fingerprint() if path.is_dir() else None
@@ -85,6 +91,7 @@ def find_model(name: str) -> ModelFiles:
         with FileLock(f"{folder}.lock"):
             if not folder.is_dir():
                 _download(name, folder)
+        paths.used(folder)
     if not (folder / "config.json").is_file() or not any(folder.glob("model*.safetensors")):
         raise UserError(
             f"{name} has no config.json and model.safetensors. Pickled weights are not loaded: "

@@ -26,7 +26,7 @@ def find_vectors(name: str) -> Path:
         )
     for folder in filter(None, (mirror, paths.cache("gensim"))):
         if (file := folder / name / f"{name}.gz").is_file():
-            return file
+            return file if folder == mirror else paths.used(file.parent) / file.name
     with FileLock(paths.cache("gensim") / ".lock"):
         return _from_gensim(name)
 

@@ -2,12 +2,20 @@
 
 import ctypes
 import os
+import platform
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
+from itertools import count as count_from
 from pathlib import Path
 from typing import Literal
 
+from filelock import BaseFileLock, FileLock, Timeout
+
+from augbench import paths
 from augbench.errors import UserError
+from augbench.hashing import digest
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -15,6 +23,7 @@ Device = Literal["auto", "cpu", "cuda"]
 @cache
 def choose_device(wanted: Device) -> Literal["cpu", "cuda"]:
     if wanted != "cpu" and _has_gpu():
+        _settle_on_a_gpu()
         return "cuda"
     if wanted == "cuda":
         raise UserError(
@@ -33,6 +42,33 @@ def _has_gpu() -> bool:
     import torch
 
     return bool(torch.cuda.is_available())
+
+
+@cache
+def _settle_on_a_gpu() -> BaseFileLock | None:
+    """The cache holds the seat until the process ends. A caller who has begun keeps their GPU."""
+    import torch
+
+    count = torch.cuda.device_count()
+    if count < 2 or torch.cuda.is_initialized():
+        return None
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    number, seat = least_busy(visible.split(",")[:count] if visible else range(count))
+    torch.cuda.set_device(number)
+    return seat
+
+
+def least_busy(gpus: Sequence[object]) -> tuple[int, BaseFileLock]:
+    """The position of a GPU that the fewest of the user's jobs have, and a seat on it.
+
+    Snakemake assigns no devices. A seat is a file lock, so it is freed even by a kill.
+    """
+    for row in count_from():
+        for number, gpu in enumerate(gpus):
+            file = paths.cache("gpus") / digest(platform.node(), str(gpu), row)
+            with suppress(Timeout):
+                return number, FileLock(file, thread_local=False).acquire(blocking=False).lock
+    raise AssertionError
 
 
 def cores() -> int:

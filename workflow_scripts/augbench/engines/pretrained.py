@@ -28,6 +28,7 @@ def derived(fingerprint: str, name: str, make: Callable[[Path], object]) -> Path
             if not target.exists():
                 with atomic.replacing(target) as draft:
                     make(draft)
+    paths.used(target.parent)
     return target
 
 

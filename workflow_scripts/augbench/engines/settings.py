@@ -1,6 +1,5 @@
 """Engines' settings, apart from the engines so that reading a study stays quick."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
@@ -14,16 +13,15 @@ from pydantic import (
     model_validator,
 )
 
-from augbench.settings import Asset, LanguageCode, Settings
+from augbench.settings import Asset, LanguageCode, Settings, located
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def _located(name: str, info: ValidationInfo) -> str:
-    """A local model's path is relative to the study file, which the context gives as `folder`."""
-    local = Path((info.context or {}).get("folder", ".")) / Path(name).expanduser()
-    return str(local.resolve()) if local.exists() or name.startswith((".", "~")) else name
+    local = located(name, info)
+    return str(local) if local.exists() or name.startswith((".", "~")) else name
 
 
 Precision = Literal["auto", "int8", "bfloat16", "float16", "float32"]

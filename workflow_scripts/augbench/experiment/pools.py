@@ -22,6 +22,10 @@ from augbench.hashing import seed_from
 from augbench.study.recipe import Recipe
 
 
+class TooFewClasses(UserError):
+    pass
+
+
 def visible(pool: Pool, train: np.ndarray) -> np.ndarray:
     """The rows that a fit may learn from: those whose sources are all among its training rows.
 
@@ -73,7 +77,7 @@ class Ground:
         rows = visible(self.pool, split.train[self.admitted[split.train]])
         rows = rows[self.admitted[rows]]
         if not (self.pool.targets[rows] != self.pool.targets[rows[:1]]).any():
-            raise UserError(
+            raise TooFewClasses(
                 "Preprocessing leaves under two classes to train on. Lower min_length's `words`, "
                 "or remove a step."
             )

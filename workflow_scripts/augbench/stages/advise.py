@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 from augbench import atomic
-from augbench.classifiers.tuned import Tuned
 from augbench.corpus.splits import Split
 from augbench.corpus.writing import write_table
-from augbench.errors import UserError
 from augbench.experiment.advice import Advice, confusions, learning_curve, suspects
 from augbench.experiment.fits import Trained, Trainer
-from augbench.experiment.pools import grounds
+from augbench.experiment.pools import TooFewClasses, grounds
 from augbench.stages.files import Files
 from augbench.study import layout
 from augbench.study.arms import Arm
@@ -34,7 +32,7 @@ def run(dataset: str, study: Study) -> dict:
     write_table(rows, files.path(layout.SUSPECTS))
 
     # A curve of `tuned` would take as long as the study did.
-    cheap = max(scores, key=lambda name: (not isinstance(models[name], Tuned), scores[name]))
+    cheap = max(scores, key=lambda name: (not models[name].costly, scores[name]))
     recipe = Recipe.for_classifier(study, dataset, NONE, models[cheap])
 
     def fit(splits: list[Split]) -> Iterator[Trained]:
@@ -49,7 +47,7 @@ def run(dataset: str, study: Study) -> dict:
             curve = learning_curve(
                 fit, outcomes[cheap], files.labels, files.splits, metric, study.seed
             )
-    except UserError:
+    except TooFewClasses:
         notes = ["Preprocessing leaves too few rows for a learning curve."]
     advice = Advice(
         curve_of=cheap,

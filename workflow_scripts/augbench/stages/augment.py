@@ -7,6 +7,7 @@ from augbench.augmenters.base import SetAugmenter, TextAugmenter
 from augbench.augmenters.duplicate import DUPLICATE
 from augbench.augmenters.generation import Copies, augment_rows
 from augbench.augmenters.reversal import Reversal
+from augbench.augmenters.supplied import NOT_SUPPLIED, Supplied
 from augbench.balancing import copies_per_row
 from augbench.corpus.labels import rarest_label
 from augbench.corpus.language import needs_english
@@ -14,7 +15,8 @@ from augbench.corpus.splits import TEST, TRAIN, VALIDATION
 from augbench.corpus.steps import AnyStep, by_scope, run_steps
 from augbench.corpus.writing import write_table
 from augbench.engines.hardware import Device
-from augbench.errors import UserError, unknown
+from augbench.errors import UserError, counted, unknown
+from augbench.hashing import file_sha256
 from augbench.stages.files import Files
 from augbench.study import layout
 
@@ -29,12 +31,21 @@ def run(
     test_rows_too: bool,
     seed: int,
     device: Device,
+    shard: str | None = None,
 ) -> dict:
+    """A `shard`, such as 2of8, only puts its share of the copies into the store."""
     assert isinstance(method, TextAugmenter)
     files, (row_steps, fold_steps) = Files(dataset), by_scope(steps)
     used = files.splits.ever(TRAIN, VALIDATION, *[TEST] * test_rows_too)
     obstacle, strata = _obstacle(files, method), rarest_label(files.labels)
     again = [step.apply for step in row_steps if step.applies_to_copies]
+    supplied, notes = 0, list[str]()
+    if isinstance(method, Supplied):
+        method, supplied, notes = method.matched(files.rows, files.receipt("read")["records"])
+        # They were made from the raw texts.
+        again = [step.apply for step in row_steps]
+    number, shards = map(int, (shard or "1of1").split("of"))
+    share = slice(number - 1, None, shards)
 
     def copies_of(among: np.ndarray) -> Copies:
         among = among[files.texts["admitted"].to_numpy()[among]]
@@ -44,9 +55,16 @@ def run(
             files.rows.assign(text=texts).iloc[among],
             copies_per_row(strata[among], copies, balance),
         )
-        return augment_rows(method, rows, counts, seed, device, finish=again)
+        return augment_rows(method, rows[share], counts[share], seed, device, finish=again)
 
     made = copies_of(np.flatnonzero(used))
+    if shard:
+        return {"computed": made.computed}
+    if supplied and (unused := supplied - len(made.frame) + made.rejections.count(NOT_SUPPLIED)):
+        notes.append(
+            f"{augmenter}: {unused:,} of {counted(supplied, 'row')} are unused, as they are beyond "
+            "`copies` or their sources are never trained on."
+        )
     if isinstance(method, SetAugmenter) and method.costs_per_fold:
         # Into the store, so that jobs that run side by side do not each pay for them.
         for split in files.splits.each():
@@ -58,7 +76,8 @@ def run(
         "computed": made.computed,
         "counts": made.counts(),
         "seconds_per_1000": 1000 * made.seconds / len(made.frame) if len(made.frame) else None,
-        "notes": [f"Left out {augmenter}: {obstacle}"] if obstacle else [],
+        "notes": [f"Left out {augmenter}: {obstacle}"] if obstacle else notes,
+        "sha256": {f"{augmenter}/{file.name}": file_sha256(file) for file in method.files()},
     }
 
 

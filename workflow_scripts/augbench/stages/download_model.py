@@ -1,4 +1,5 @@
 from augbench.downloads.models import find_model
+from augbench.progress import MEGABYTE
 
 
 def run(model: str, name: str, kind: str) -> dict:
@@ -9,4 +10,10 @@ def run(model: str, name: str, kind: str) -> dict:
         vectors = load_vectors(Vectors(corpus=name) if kind == "corpus" else Vectors(name=name))
         # Reading them now shows a bad file before any long work.
         return {"name": name, "fingerprint": vectors.fingerprint, "words": len(vectors.table)}
-    return {"name": name, "fingerprint": find_model(name).fingerprint()}
+    found = find_model(name)
+    return {
+        "name": name,
+        "fingerprint": found.fingerprint(),
+        "revision": found.revision(),
+        "megabytes": sum(file.stat().st_size for file in found.files) // MEGABYTE,
+    }

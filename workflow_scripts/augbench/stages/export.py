@@ -6,12 +6,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from augbench import atomic
 from augbench.classifiers.tuned import Tuned
 from augbench.corpus.splits import Split
 from augbench.corpus.steps import by_scope
 from augbench.experiment.fits import Trainer
 from augbench.experiment.pools import grounds
 from augbench.export.model import Card, save_model
+from augbench.stages.aggregate import summary_of
 from augbench.stages.files import Files
 from augbench.study import layout
 from augbench.study.arms import Arm
@@ -21,7 +23,8 @@ from augbench.study.schema import BEST_ARM, Study
 
 def run(dataset: str, study: Study) -> dict:
     files = Files(dataset)
-    summary = files.summary
+    # Worked out again, so that a change to the verdicts' threshold refits nothing.
+    summary = summary_of(files, study)
     arm = summary.choice
     if arm.augmenter == BEST_ARM:
         overall = files.receipt("train", classifier=arm.classifier, augmenter=BEST_ARM)["overall"]
@@ -57,7 +60,7 @@ def run(dataset: str, study: Study) -> dict:
             **summary.model_dump(include={"metric", "score", "score_low", "score_high"}),
         },
     )
-    with TemporaryDirectory(prefix=".partial-", dir=files.path(layout.SUMMARY).parent) as scratch:
+    with TemporaryDirectory(prefix=atomic.DRAFT, dir=files.path(layout.SUMMARY).parent) as scratch:
         if isinstance(classifier, Tuned):
             folder = Path(scratch, "tuned").absolute()
             folder.mkdir()

@@ -4,6 +4,7 @@ from augbench.corpus.dataset import prepare
 from augbench.corpus.settings import FILES, Evaluation, Origin
 from augbench.corpus.writing import write_table
 from augbench.downloads.assembly import table_of
+from augbench.hashing import file_sha256
 from augbench.study import layout
 
 
@@ -17,6 +18,12 @@ def run(dataset: str, origin: Origin, entry: str | None, evaluation: Evaluation,
     write_table(prepared.rows, Path(layout.ROWS.format(dataset=dataset)))
     prepared.splits.save(Path(layout.SPLITS.format(dataset=dataset)))
     return {
+        "sha256": {
+            f"{dataset}/{file.name}": file_sha256(file)
+            for key in FILES
+            if (file := getattr(origin, key))
+        },
+        "size": (len(prepared.rows), prepared.rows["text"].str.len().mean()),
         "records": prepared.records,
         "language": prepared.language,
         "text_column": prepared.text_column,

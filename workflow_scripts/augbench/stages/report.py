@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 from augbench import atomic
@@ -10,6 +11,7 @@ from augbench.report.findings import Augmented, Findings
 from augbench.report.leaderboard import leaderboard
 from augbench.report.leakage import audit_table
 from augbench.report.page import render
+from augbench.report.provenance import provenance
 from augbench.report.wording import as_text
 from augbench.stages.files import Files
 from augbench.study import layout
@@ -19,7 +21,11 @@ from augbench.study.schema import Study
 
 
 def run(study: Study) -> dict:
-    receipts = {path: json.loads(Path(path).read_bytes()) for path in Plan(study).receipts()}
+    plan = Plan(study)
+    receipts = {path: json.loads(Path(path).read_bytes()) for path in plan.receipts()}
+    downloads = [json.loads(Path(path).read_bytes()) for path in plan.downloads()]
+    atomic.write_json(Path(layout.PROVENANCE), provenance([*downloads, *receipts.values()]))
+    _set_aside_earlier_arms(plan)
     found = [_findings(study, name, receipts) for name in study.datasets]
     write_table(leaderboard(found, study.paper == "kesgin2024"), Path(layout.LEADERBOARD))
     if any(findings.audit for findings in found):
@@ -29,6 +35,16 @@ def run(study: Study) -> dict:
     atomic.write_text(Path(layout.REPORT), render(study, found, list(receipts.values())))
     atomic.write_text(Path(layout.VERDICT), as_text(study, found))
     return {}
+
+
+def _set_aside_earlier_arms(plan: Plan) -> None:
+    """Their rows and predictions would pass for those of the present data and study."""
+    for stage, template in (("augment", layout.AUGMENTED), ("train", layout.PREDICTIONS)):
+        current = set(map(Path, plan.files(stage, template)))
+        for dataset in plan.study.datasets:
+            every = template.format(dataset=dataset, classifier="[!.]*", augmenter="*")
+            for file in set(Path().glob(every)) - current:
+                os.renames(file, layout.SUPERSEDED / file)
 
 
 def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings:
@@ -41,7 +57,7 @@ def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings
             continue
         jobs = [receipt for receipt in own if receipt["job"].get("augmenter") == method.id]
         stage = "augment" if method.makes == "text" else "encode"
-        made = next((receipt for receipt in jobs if receipt["stage"] == stage), {})
+        made = next((r for r in jobs if r["stage"] == stage and "shard" not in r["job"]), {})
         fits = {r["job"]["classifier"]: r for r in jobs if r["stage"] == "train"}
         # The classifier that was chosen is the best judge of labels.
         judge = fits.get(summary.choice.classifier) or next(iter(fits.values()), {})

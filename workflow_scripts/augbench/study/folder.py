@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -14,6 +15,7 @@ MARKER = ".augbench.json"
 FORMAT = 1
 #: How `augbench run` tells the Snakefile of --out. Snakemake would parse a --config value.
 OUTPUT_VARIABLE = "AUGBENCH_OUTPUT"
+STUDY_VARIABLE = "AUGBENCH_STUDY"
 
 
 def check_owner(output: Path, study_file: Path) -> None:
@@ -36,7 +38,17 @@ def claim(output: Path, study_file: Path) -> FileLock:
         raise UserError(f"Another run is at work in {output}. Wait for it to end.") from None
     owner = os.path.relpath(study_file.resolve(), output)
     atomic.write_json(output / MARKER, {"format": FORMAT, "study": owner})
+    for draft in list(output.rglob(f"{atomic.DRAFT}*")):
+        shutil.rmtree(draft, ignore_errors=True)
     return lock
+
+
+def pin_study(digest: str, is_driver: bool) -> None:
+    """A cluster's nodes read the study again, and must find what the driver planned."""
+    if is_driver:
+        os.environ[STUDY_VARIABLE] = digest
+    elif os.environ.get(STUDY_VARIABLE, digest) != digest:
+        raise UserError("The study, a plug-in or augbench changed during the run. Run it again.")
 
 
 def closing_words(output: Path) -> str:

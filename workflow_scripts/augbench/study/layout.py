@@ -5,6 +5,8 @@ from augbench.study.schema import BEST_ARM, NONE
 REPORT = "report.html"
 VERDICT = "verdict.txt"
 LEADERBOARD = "leaderboard.csv"
+PROVENANCE = "provenance.json"
+SUPERSEDED = "superseded"
 LEAK_AUDIT = "leak_audit.csv"
 ROWS = "rows/{dataset}.parquet"
 AUGMENTED = "augmented/{dataset}/{augmenter}.parquet"
@@ -29,6 +31,7 @@ JOBS = {
     "read": "{dataset}",
     "preprocess": "{dataset}",
     "augment": "{dataset}/{augmenter}",
+    "shard": "{dataset}/{augmenter}/{shard}",
     "translate": "{dataset}/{language}/{augmenter}",
     "encode": "{dataset}/{augmenter}",
     "train": "{dataset}/{classifier}/{augmenter}",
@@ -38,6 +41,9 @@ JOBS = {
     "export": "{dataset}",
     "report": "study",
 }
+STAGES_OF_A_DATASET = [
+    stage for stage, job in JOBS.items() if "{dataset}" in job and stage != "shard"
+]
 #: What a job took and what it found, as JSON. Written last.
 RECEIPT = {stage: f"receipts/{stage}/{job}.json" for stage, job in JOBS.items()}
 LOG = {stage: f"logs/{stage}/{job}.log" for stage, job in JOBS.items()}

@@ -8,6 +8,7 @@ import yaml
 from pydantic import ValidationError
 
 from augbench.augmenters.edits import CarefulAugmenter
+from augbench.augmenters.supplied import Supplied
 from augbench.corpus.settings import FILES, Evaluation
 from augbench.downloads import catalog
 from augbench.downloads.fetch import to_supply
@@ -60,6 +61,12 @@ def load_study(settings: Mapping[str, Any], file: Path) -> Study:
             missing.append(f"Left out {name}: {catalog.catalog()[own.catalog].about} {remedy}")
         else:
             datasets[name] = own
+    for method in (method for method in study.augmenters if isinstance(method, Supplied)):
+        if sum(method.id in study.augmenters_of(name) for name in datasets) > 1:
+            raise UserError(
+                f"{file}: the copies of {method.id} belong to one data set. Give the others a "
+                "list of `augmenters` without it."
+            )
     if not datasets:
         raise UserError(f"{file}: no data set is left. {' '.join(missing)}")
     augmenters = [

@@ -1,47 +1,23 @@
-"""Each job's spec: all that decides its output, and no more.
+"""A study's jobs, and the files that each waits for."""
 
-Snakemake reruns a job when its spec changes. It would miss edited code, and a changed file
-with an older time stamp, so their digests are in the spec too.
-"""
-
-import json
+import math
 import re
 from collections.abc import Callable, Iterable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
-from augbench import paths
-from augbench.classifiers.textcnn import TextCnn
-from augbench.classifiers.tuned import Tuned
-from augbench.corpus.settings import FILES, Origin
-from augbench.corpus.steps import by_scope
-from augbench.downloads.catalog import catalog
-from augbench.downloads.fetch import supplied_checksums
-from augbench.downloads.models import local_fingerprint
-from augbench.hashing import digest, file_sha256, files_digest
+from augbench.augmenters.base import SetAugmenter
+from augbench.augmenters.plugin import Plugin
+from augbench.hashing import digest
 from augbench.settings import Asset, Method
 from augbench.study import layout
-from augbench.study.arms import arms_of, guides, trainings
-from augbench.study.recipe import Recipe
+from augbench.study.arms import guides, trainings
 from augbench.study.schema import BEST_ARM, NONE, Study
 
-Spec = dict[str, Any]
 #: A job's wildcards.
 Job = dict[str, str]
-
-
-@cache
-def _code_digest(with_report: bool) -> str:
-    files = [file for file in paths.PACKAGE.rglob("*.*") if file.suffix in (".py", ".html", ".css")]
-    used = [
-        file
-        for file in files
-        if with_report or "report" not in file.relative_to(paths.PACKAGE).parts
-    ]
-    return files_digest(paths.PACKAGE, used)
+# The plan is made before any file is read, so the number of rows is a guess.
+BYTES_A_ROW, CATALOGUE_ROWS, MOST_SHARDS = 100, 10_000, 64
 
 
 def model_key(name: str) -> str:
@@ -63,17 +39,6 @@ class Plan:
             ]
             assets += [Asset(v.translator) for v in self.views[name].values() if v.translator]
         self.assets = {model_key(asset.name): asset for asset in assets}
-
-    def spec(self, stage: str) -> Callable[[Any], str]:
-        """A function of a rule's wildcards that gives the job's spec as JSON."""
-
-        def as_json(wildcards: Any) -> str:
-            job = dict(wildcards.items())
-            spec = {"stage": stage, "job": job, "code": _code_digest(stage == "report")}
-            spec |= getattr(self, f"_{stage}")(**job)
-            return json.dumps(to_jsonable_python(spec))
-
-        return as_json
 
     # The study's jobs.
 
@@ -112,13 +77,37 @@ class Plan:
 
     def receipts(self) -> list[str]:
         """Those of all jobs from reading to the export."""
-        stages = (stage for stage, job in layout.JOBS.items() if "{dataset}" in job)
-        return [file for stage in stages for file in self.files(stage, layout.RECEIPT[stage])]
+        stages = layout.STAGES_OF_A_DATASET
+        found = [file for stage in stages for file in self.files(stage, layout.RECEIPT[stage])]
+        jobs = (job for name in self.study.datasets for job in self.jobs("augment", name))
+        return found + [file for job in jobs for file in self.shards(job)]
+
+    def downloads(self) -> list[str]:
+        """The receipts of all that the study's jobs need to have been downloaded."""
+        found = []
+        for name, own in self.study.datasets.items():
+            models, views = self.classifiers[name].values(), self.views[name].values()
+            methods = [*filter(None, self.augmenters[name].values()), *models]
+            found += self._downloads([*(own.preprocessing or []), *methods])
+            found += self._models(Asset(view.translator) for view in views if view.translator)
+            if own.encoder and self.jobs("encode", name):
+                found += self._models([Asset(own.encoder.model)])
+            found += self.downloads_to_read({"dataset": name})
+        return list(dict.fromkeys(found))
+
+    def local_augmenters(self) -> str:
+        """A pattern for the ids of those that stay off a cluster's nodes.
+
+        They take seconds, or need the network.
+        """
+        every = (method for own in self.augmenters.values() for method in own.values() if method)
+        ids = {m.id for m in every if not m.assets() and not isinstance(m, Plugin)}
+        return "|".join(map(re.escape, sorted(ids))) or NONE
 
     # What jobs wait for, where that depends on the study.
 
     def downloads_to_read(self, wildcards: Any) -> list[str]:
-        entry = self.study.datasets[wildcards.dataset].catalog
+        entry = self.study.datasets[wildcards["dataset"]].catalog
         return [layout.RECEIPT["download"].format(entry=entry)] if entry else []
 
     def downloads_to_preprocess(self, wildcards: Any) -> list[str]:
@@ -128,9 +117,20 @@ class Plan:
         augmenter = self.augmenters[wildcards.dataset][wildcards.augmenter]
         return self._downloads([augmenter] if augmenter else [])
 
-    def augments_with_model(self, wildcards: Any) -> bool:
-        augmenter = self.augmenters[wildcards.dataset][wildcards.augmenter]
-        return bool(augmenter and augmenter.assets())
+    def shards(self, wildcards: Any) -> list[str]:
+        """The receipts of the jobs that share a large generation, if it is one."""
+        dataset = wildcards["dataset"]
+        method = self.augmenters[dataset][wildcards["augmenter"]]
+        whole = isinstance(method, SetAugmenter) and method.costs_per_fold
+        if not method or not method.runs_model or whole:
+            return []
+        own, design = self.study.datasets[dataset], self.study.design(dataset)
+        guess = own.path.stat().st_size / BYTES_A_ROW if own.path and not own.catalog else 0
+        trained = (design.train or math.inf) * (design.repeats if design.resample else 1)
+        rows = min(own.sample or guess or CATALOGUE_ROWS, trained)
+        count = min(math.ceil(rows * max(self.study.copies) / self.study.shard_size), MOST_SHARDS)
+        shards = [f"{number + 1}of{count}" for number in range(count)] if count > 1 else []
+        return [layout.RECEIPT["shard"].format(**wildcards, shard=shard) for shard in shards]
 
     def copies(self, wildcards: Any) -> list[str]:
         augmenter = self.augmenters[wildcards.dataset][wildcards.augmenter]
@@ -158,12 +158,6 @@ class Plan:
         scorers = [layout.SCORERS.format_map(wildcards)] * self.study.scores_by_baseline
         return files + scorers + self.before_training(wildcards)
 
-    def tunes(self, wildcards: Any) -> bool:
-        """Whether the job's classifier, or else any of its data set's, gains from threads."""
-        models = self.classifiers[wildcards.dataset]
-        names = [wildcards.classifier] if "classifier" in dict(wildcards.items()) else models
-        return any(isinstance(models[name], Tuned) for name in names)
-
     def downloads_to_translate(self, wildcards: Any) -> list[str]:
         translator = self.views[wildcards.dataset][wildcards.language].translator
         return self._models([Asset(translator)] if translator else [])
@@ -175,81 +169,3 @@ class Plan:
 
     def _models(self, assets: Iterable[Asset]) -> list[str]:
         return [layout.RECEIPT["download_model"].format(model=model_key(a.name)) for a in assets]
-
-    # The specs. `settings` are the stage's arguments, beside its wildcards.
-
-    def _download(self, entry: str) -> Spec:
-        return {"settings": {}, "files": catalog()[entry].files | supplied_checksums(entry)}
-
-    def _download_model(self, model: str) -> Spec:
-        asset = self.assets[model]
-        return {"settings": asset._asdict(), "files": local_fingerprint(asset.name)}
-
-    def _read(self, dataset: str) -> Spec:
-        own = self.study.datasets[dataset]
-        settings = {
-            "origin": own.model_dump(include=set(Origin.model_fields)),
-            "entry": own.catalog,
-            "evaluation": self.study.design(dataset).model_dump(exclude={"leak_audit"}),
-            "seed": self.study.seed,
-        }
-        files = [] if own.catalog else filter(None, (getattr(own, key) for key in FILES))
-        return {"settings": settings, "files": [file_sha256(file) for file in files]}
-
-    def _preprocess(self, dataset: str) -> Spec:
-        steps = self.study.datasets[dataset].preprocessing or []
-        return {"settings": {"steps": by_scope(steps)[0]}}
-
-    def _augment(self, dataset: str, augmenter: str) -> Spec:
-        method, design = self.augmenters[dataset][augmenter], self.study.design(dataset)
-        steps = self.study.datasets[dataset].preprocessing or []
-        settings = {
-            "method": method,
-            "copies": max(self.study.copies),
-            "balance": self.study.balance,
-            "steps": steps if method and method.scope == "fold" else by_scope(steps)[0],
-            # With several folds, every test row is another fold's training row.
-            "test_rows_too": design.leak_audit and design.splits_a_repeat == 1,
-            "seed": self.study.seed,
-            "device": self.study.device,
-        }
-        return {"settings": settings}
-
-    def _encode(self, dataset: str, augmenter: str) -> Spec:
-        return {"settings": {"recipe": Recipe.of(self.study, dataset, augmenter, vectors=True)}}
-
-    def _translate(self, dataset: str, language: str, augmenter: str = NONE) -> Spec:
-        recipe = Recipe.of(self.study, dataset, augmenter, False, self.views[dataset][language])
-        if augmenter == NONE:
-            recipe = Recipe(view=recipe.view, device=recipe.device)
-        return {"settings": {"recipe": recipe}}
-
-    def _audit(self, dataset: str, classifier: str, augmenter: str) -> Spec:
-        model = self.classifiers[dataset][classifier]
-        settings = {
-            "recipe": Recipe.for_classifier(self.study, dataset, augmenter, model),
-            "model": model,
-            "arms": arms_of(self.study, classifier, augmenter),
-            "curriculum": self.study.curriculum,
-            "threshold": self.study.threshold,
-        }
-        return {"settings": settings}
-
-    def _train(self, dataset: str, classifier: str, augmenter: str = NONE) -> Spec:
-        # From the lists alone, so that adding an augmenter leaves the baseline's spec as it is.
-        scored = self.study.scores_by_baseline
-        settings = self._audit(dataset, classifier, augmenter)["settings"]
-        # Word vectors were chosen for a language that only reading the data can confirm.
-        source = self.study.language_of(dataset)
-        chosen = isinstance(settings["model"], TextCnn) and self.study.languages
-        return {"settings": settings | {"scorers": scored, "language": source if chosen else None}}
-
-    def _train_best(self, dataset: str, classifier: str) -> Spec:
-        unused = {"output", "useful_gain", "learning_curve", "paper", "missing", "datasets"}
-        own = {"datasets": {dataset: self.study.datasets[dataset]}}
-        return {"settings": {"study": self.study.model_dump(exclude=unused) | own}}
-
-    def _whole_study(self, dataset: str | None = None) -> Spec:
-        return {"settings": {"study": self.study.model_dump(exclude={"output"})}}
-
-    _aggregate = _advise = _export = _report = _whole_study

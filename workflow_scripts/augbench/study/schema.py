@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator
 
 from augbench.analysis.metrics import Metric
 from augbench.augmenters import AnyAugmenter
@@ -98,6 +98,8 @@ class Study(Settings):
     #: Whether the best plain classifier is also fitted on a quarter and half of the rows.
     learning_curve: bool = True
     device: Device = "auto"
+    #: About how many copies one job makes with a model. More are split over several jobs.
+    shard_size: PositiveInt = 20_000
     seed: int = 0
     output: Path = Path("results")
     #: Adds that paper's tables to the report, with the published figures beside ours.

@@ -1,0 +1,122 @@
+"""Kills, full disks and runs that meet. AUGBENCH_KILLS sets the number of kills."""
+
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import pandas as pd
+import pytest
+
+import augbench
+from augbench import atomic
+from augbench.hashing import files_digest
+from tests import made
+
+KILLS = int(os.environ.get("AUGBENCH_KILLS", "3"))
+SLOW = """
+import time
+from augbench import Plugin
+class Slow(Plugin):
+    def rewrite(self, text, rng):
+        time.sleep({})
+        return f"{{text}} {{rng.choice(text.split())}}"
+"""
+
+
+def study_in(folder, pause=0.0, **settings):
+    folder.mkdir()
+    made.tickets(60).to_csv(folder / "a.csv", index=False)
+    (folder / "slow.py").write_text(SLOW.format(pause))
+    usual = {
+        "datasets": {"a": {"path": "a.csv"}},
+        "augmenters": ["slow.py"],
+        "classifiers": ["tfidf"],
+        "evaluation": {"folds": 3, "repeats": 1},
+    }
+    return made.write_study(folder, **usual | settings)
+
+
+def start(file):
+    command = [sys.executable, "-m", "augbench", "run", file, "--cores", "2"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, start_new_session=True, **quiet)
+
+
+def started(file):
+    return {log: log.stat().st_mtime_ns for log in file.parent.glob("results/logs/**/*.log")}
+
+
+def board(file):
+    return pd.read_csv(file.parent / "results" / "leaderboard.csv")
+
+
+def test_a_killed_run_resumes_and_loses_no_stored_row(tmp_path, tiny_bert, empty_cache):
+    settings = {"classifiers": ["linear"], "encoder": {"model": tiny_bert, "precision": "float32"}}
+    if KILLS > 5:
+        settings |= {"classifiers": ["tfidf", "linear", "mlp"], "encoder": tiny_bert}
+    jobs, pause = 11 + 3 * len(settings["classifiers"]), 0.08 * (KILLS > 5)
+    file, rng, stored = study_in(tmp_path / "killed", pause, **settings), random.Random(0), {}
+    for kill in range(KILLS):
+        before, due = started(file), 1 + (kill + rng.random()) * (jobs - 1) // KILLS
+        with start(file) as run:
+            while run.poll() is None and (len(now := started(file)) < due or now == before):
+                time.sleep(0.02)
+            time.sleep(rng.uniform(0, 7 if "slow" in max(now, key=now.get).stem and pause else 1))
+            assert not run.poll(), run.stderr.read()
+            with suppress(ProcessLookupError):
+                os.killpg(run.pid, signal.SIGKILL)
+        print("killed in", max(now := started(file), key=now.get).relative_to(file.parent))
+        stored |= {shard: shard.read_bytes() for shard in empty_cache.glob("store*/*/*.parquet")}
+    made.augbench("run", file, "--cores", 2)
+    assert stored and all(shard.read_bytes() == data for shard, data in stored.items())
+    for store in empty_cache.glob("store*/*"):
+        keys = pd.concat(map(pd.read_parquet, store.glob("*.parquet")))["key"]
+        assert keys.is_unique or store.name.startswith("vectors")
+    assert not list(file.parent.rglob(f"{atomic.DRAFT}*"))
+    unbroken = study_in(tmp_path / "unbroken", pause, **settings)
+    made.augbench("run", unbroken, "--cores", 2)
+    pd.testing.assert_frame_equal(board(file), board(unbroken), check_exact=True)
+
+
+def test_runs_that_meet_and_a_rerun_that_fails(tmp_path, empty_cache):
+    first, second = (study_in(tmp_path / name, 0.03) for name in "ab")
+    with start(first) as one, start(second) as other:
+        while not started(first):
+            time.sleep(0.02)
+        assert "Another run is at work" in made.augbench("run", first, fails=True)
+        assert (one.wait(), other.wait()) == (0, 0), one.stderr.read() + other.stderr.read()
+    pd.testing.assert_frame_equal(board(first), board(second), check_exact=True)
+
+    model = first.parent / "results" / "models" / "a"
+    before = files_digest(model, model.iterdir())
+    # The export then fails on reading its input.
+    (first.parent / "results" / "work" / "a" / "texts.parquet").write_text("torn")
+    made.augbench(
+        "run",
+        first,
+        "--",
+        "--allowed-rules",
+        "export",
+        "-f",
+        "models/a/model.json",
+        fails=True,
+        traceback=True,
+    )
+    assert files_digest(model, model.iterdir()) == before
+    assert augbench.load(model).predict(["my parcel is lost"]).tolist() == ["shipping"]
+
+
+def test_a_folder_survives_a_failure_while_it_is_replaced(tmp_path, monkeypatch):
+    atomic.write_text(tmp_path / "model" / "a", "old")
+    with pytest.raises(OSError, match="full"), atomic.replacing(tmp_path / "model") as draft:
+        atomic.write_text(draft / "a", "new")
+
+        def full(*_):
+            raise OSError("full")
+
+        monkeypatch.setattr(type(draft), "replace", full)
+    assert [file.read_text() for file in tmp_path.glob("*/*")] == ["old"]

@@ -1,0 +1,205 @@
+"""For every setting: which jobs Snakemake plans again when it changes."""
+
+import copy
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from fnmatch import fnmatch
+
+import pytest
+
+from augbench import paths
+from augbench.augmenters import AUGMENTERS
+from augbench.classifiers import CLASSIFIERS
+from augbench.corpus.settings import Evaluation
+from augbench.corpus.steps import STEPS
+from augbench.study.schema import Dataset, Study
+from tests import made
+
+# Each dry run is a fork, which spares importing Snakemake fifty times.
+PLANNER = """
+import os, sys, snakemake.cli, augbench.study.specs
+for line in sys.stdin:
+    if not os.fork():
+        try:
+            snakemake.cli.main([*sys.argv[1:], "--summary"])
+        finally:
+            sys.stdout.flush()
+            os._exit(0)
+    os.wait()
+    print("END", flush=True)
+"""
+# Patterns of jobs. The report follows any change, and the second data set's jobs follow suit.
+JUDGING = "aggregate/a advise/a"
+LAST = f"{JUDGING} export/a train/a/tuned/best_arm"
+COPIES = f"augment/a/* encode/a/[!n]* train/a/*/[!n]* {LAST}"
+TEXTS = f"preprocess/a augment/a/* encode/a/* train/a/* {LAST}"
+EVERYTHING = f"read/a {TEXTS}"
+STUDY = {
+    "preprocessing": (["lower"], TEXTS),
+    "augmenters": (["rd", {"name": "aeda", "rate": 0.5}], f"*/a/*aeda {LAST}"),
+    "protect": (["box"], f"*/a/*aeda */a/*rd {LAST}"),
+    "copies": ([1], COPIES),
+    "balance": (True, COPIES),
+    "keep": ([0.5], f"train/a/* {LAST}"),
+    "sequences": (["vanilla", "ccl"], f"train/a/mlp/* {LAST}"),
+    "curriculum": ({"part": 0.4}, LAST),
+    "classifiers": (None, f"train/a/tfidf/* {LAST}"),
+    "encoder": (None, f"encode/a/* train/a/mlp/* train/a/tuned/* {LAST}"),
+    "languages": ({"de": {"beams": 1}}, LAST),
+    "evaluation": ({"folds": 2}, EVERYTHING),
+    "metric": ("macro_f1", LAST),
+    "threshold": (0.3, f"train/a/* {LAST}"),
+    "useful_gain": (0.1, JUDGING),
+    "learning_curve": (False, "advise/a"),
+    "device": ("cpu", f"augment/a/* encode/a/* train/a/* {LAST}"),
+    "shard_size": (5, ""),
+    "seed": (1, EVERYTHING),
+    "paper": ("kesgin2024", ""),
+}
+READING = {
+    **{"path": "b.csv", "text": 0, "label": 1, "group": 0, "test": "b.csv", "sample": 20},
+    **{"label_separator": "|", "multi_label": True, "translations": {"de": 0}, "header": True},
+    **{"separator": ",", "encoding": "cp1252", "sheet": "x", "pattern": "(?P<a>.)"},
+    **{"largest_classes": 2, "classes": ["billing"], "language": "de"},
+}
+DATASET = {key: (value, EVERYTHING) for key, value in READING.items()} | {
+    "opposites": ({"billing": "access"}, LAST),
+    "augmenters": (["rd"], LAST),
+    **{key: STUDY[key] for key in ("preprocessing", "encoder", "evaluation")},
+}
+DESIGNS = {
+    "folds": {"folds": 2},
+    "folds_run": {"folds": 3, "folds_run": 1},
+    "repeats": {"folds": 3, "repeats": 2},
+    "validation": {"folds": 3, "validation": 0.2},
+    "train": {"train": 10, "test": 5},
+    "test": {"train": 10, "test": 6},
+    "resample": {"train": 10, "test": 5, "resample": False},
+    "twice_real": {"train": 10, "test": 5, "twice_real": True},
+}
+
+
+class Bench:
+    """A study whose outputs are all there, with Snakemake's record of how they were made."""
+
+    def __init__(self, folder, encoder):
+        self.folder, self.encoder = folder, shutil.copytree(encoder, folder / "encoder")
+        for name in "ab":
+            made.tickets(30).to_csv(folder / f"{name}.csv", index=False)
+        self.settings = {
+            "datasets": {"a": {"path": "a.csv"}},
+            "augmenters": ["rd", "aeda"],
+            "classifiers": [
+                "tfidf",
+                {"name": "mlp", "least_updates": 1},
+                {"name": "tuned", "least_updates": 1},
+            ],
+            "encoder": {"model": "encoder", "precision": "float32"},
+            "evaluation": {"folds": 3, "repeats": 1},
+        }
+        file = made.write_study(folder, **self.settings)
+        self.arguments = ["-s", paths.WORKFLOW / "Snakefile", "--configfile", file, "-c1"]
+        command = [sys.executable, "-m", "snakemake", *self.arguments, "--scheduler=greedy"]
+        self.fill(command)
+        self.planner = subprocess.Popen(
+            [sys.executable, "-c", PLANNER, *self.arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+
+    def fill(self, command):
+        """Only the plan is tested here, so --touch stands in for the work."""
+        results = self.folder / "results"
+        for line in subprocess.check_output([*command, "--summary"], text=True).splitlines()[1:]:
+            if "\t" in line:
+                file = results / line.partition("\t")[0]
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_text("{}")
+        (results / ".augbench.json").write_text(json.dumps({"study": "../study.yaml"}))
+        subprocess.run([*command, "--touch", "--forceall"], check=True, capture_output=True)
+
+    def planned(self, settings):
+        """Whether each job is to run."""
+        made.write_study(self.folder, **settings)
+        print(file=self.planner.stdin, flush=True)
+        lines = "".join(iter(self.planner.stdout.readline, "END\n"))
+        found = re.findall(r"^receipts/(\S+)\.json\t.*\t(.*)$", lines, re.MULTILINE)
+        return {job: plan == "update pending" for job, plan in found}
+
+    def check(self, settings, patterns):
+        planned = self.planned(settings)
+        wanted = [*patterns.split(), "report/study"]
+        expected = {job for job in planned if any(fnmatch(job, one) for one in wanted)}
+        assert len(planned) > 15 and {job for job in planned if planned[job]} == expected
+
+    def with_dataset(self, **changes):
+        settings = copy.deepcopy(self.settings)
+        settings["datasets"]["a"] |= changes
+        return settings
+
+
+@pytest.fixture(scope="module")
+def bench(tmp_path_factory, tiny_bert):
+    bench = Bench(tmp_path_factory.mktemp("reruns"), tiny_bert)
+    with bench.planner:
+        yield bench
+
+
+def test_every_setting_has_a_case():
+    # Another `output` is another folder, and `missing` is no setting of the user's.
+    assert STUDY.keys() == Study.model_fields.keys() - {"datasets", "output", "missing"}
+    assert DATASET.keys() == Dataset.model_fields.keys() - {"dev", "catalog"}
+    assert DESIGNS.keys() == Evaluation.model_fields.keys() - {"split", "leak_audit"}
+
+
+def test_each_setting_reruns_what_depends_on_it_and_nothing_else(bench, subtests):
+    base = bench.settings
+    assert not any(bench.planned(base).values())
+    own = {
+        "classifiers": [{"name": "tfidf", "ngrams": 1}, *base["classifiers"][1:]],
+        "encoder": base["encoder"] | {"max_tokens": 20},
+    }
+    for key, (value, patterns) in STUDY.items():
+        with subtests.test(key):
+            bench.check(base | {key: own.get(key, value)}, patterns)
+    given = {"evaluation": {"split": "given"}}
+    for key, (value, patterns) in DATASET.items():
+        with subtests.test(f"datasets.a.{key}"):
+            changes = {key: own.get(key, value)} | (given if key == "test" else {})
+            bench.check(bench.with_dataset(**changes), patterns)
+    for key, design in DESIGNS.items():
+        with subtests.test(f"evaluation.{key}"):
+            bench.check(base | {"evaluation": {"repeats": 1} | design}, EVERYTHING)
+    others = {
+        "dev and split": (bench.with_dataset(test="b.csv", dev="b.csv", **given), EVERYTHING),
+        "catalog": (base | {"datasets": {"a": {"catalog": "mr"}}}, f"download/mr {EVERYTHING}"),
+        "leak_audit": (
+            base | {"evaluation": base["evaluation"] | {"leak_audit": True}},
+            f"audit/* {LAST}",
+        ),
+        "datasets": (base | {"datasets": base["datasets"] | {"b": {"path": "b.csv"}}}, "*/b */b/*"),
+    }
+    for key, case in others.items():
+        with subtests.test(key):
+            bench.check(*case)
+    for file, patterns in (
+        (bench.folder / "a.csv", EVERYTHING),
+        (bench.encoder / "config.json", f"download_model/* {STUDY['encoder'][1]}"),
+    ):
+        with subtests.test(f"{file.name}, edited and with an older time stamp"):
+            before = file.read_bytes()
+            file.write_bytes(before + b"\n")
+            os.utime(file, (0, 0))
+            bench.check(base, patterns)
+            file.write_bytes(before)
+
+
+@pytest.mark.parametrize("method", [*AUGMENTERS.values(), *CLASSIFIERS.values(), *STEPS.values()])
+def test_every_setting_of_a_method_reaches_its_spec(method):
+    assert not any(field.exclude for field in method.model_fields.values())
+    assert not method.__pydantic_decorators__.model_serializers
