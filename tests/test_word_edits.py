@@ -120,3 +120,18 @@ def test_insertions_are_synonyms_of_words_that_are_not_stop_words():
     expected = {word for phrase in lexicon.all_synonyms("box") for word in phrase.split()}
     added = {w for copy in copies("it is in the box", "ri", faithful=True) for w in copy.split()}
     assert set() < added - {"it", "is", "in", "the", "box"} <= expected
+
+
+@pytest.mark.parametrize("method", ["rd", "rs", "aeda"])
+def test_chinese_is_edited_by_the_word(method):
+    text = "我的银行卡昨天没有到，请退款100元。详情见https://example.com/订单，谢谢你们的帮助"
+    copies = augbench.augment([text], method, 20)["text"]
+    assert copies.nunique() > 5 and not copies.str.contains(" ").any()
+    for copy in copies:
+        assert all(part in copy for part in ("没有", "100元", "https://example.com/订单")), copy
+        assert ("昨" in copy) == ("昨天" in copy) and len(copy) > len(text) * 0.7
+
+
+def test_japanese_and_thai_are_left_alone():
+    texts = ["カードが届きません。 返金して ください", "บัตรของฉัน ถูกปฏิเสธ เมื่อวาน"]
+    assert not any(augbench.augment(texts, name)["changed"].any() for name in ("rd", "rs", "aeda"))

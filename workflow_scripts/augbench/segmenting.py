@@ -1,5 +1,7 @@
 """Texts as words and as sentences."""
 
+from itertools import accumulate, pairwise
+
 import regex
 
 _UNSPACED = r"\p{Hiragana}\p{Katakana}\p{Thai}"
@@ -8,7 +10,8 @@ _LETTER = rf"[^\W\p{{Han}}{_UNSPACED}]"
 _TOKEN = regex.compile(
     rf"\p{{Han}}+|n't\b|{_LETTER}+?(?=n't\b)|'(?:s|ve|re|d|ll|m)\b|{_LETTER}+|\S", regex.IGNORECASE
 )
-_HAN = regex.compile(r"\p{Han}")
+_HAN, _KANA = regex.compile(r"\p{Han}+"), regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_WITHOUT_SPACES = regex.compile(rf"[\p{{Han}}{_UNSPACED}ー。，、；：！？（）「」]")
 # A full stop after one or two letters, or after a usual abbreviation, ends no sentence.
 _SENTENCE_BREAK = regex.compile(
     r"""(?<=[.!?]["'”’)]?)(?<!\b(?:\p{L}|mrs?|ms|dr|st|vs|inc|corp|co|ltd|jr|no)\.)\s+(?=[^.!?\s])|\s*\n\s*""",
@@ -21,9 +24,29 @@ def tokens(text: str) -> list[str]:
     found = _TOKEN.findall(text.replace("’", "'"))
     if text.isascii() or not _HAN.search(text):
         return found
+    return [word for run in found for word in (_cut(run) if _HAN.match(run) else [run])]
+
+
+def _cut(run: str) -> list[str]:
     import rjieba
 
-    return [word for run in found for word in (rjieba.cut(run) if _HAN.match(run) else [run])]
+    return rjieba.cut(run)
+
+
+def chinese_words(text: str) -> list[tuple[int, int]]:
+    """Their spans. Japanese has none, as its characters are only the stems of its words."""
+    if _KANA.search(text):
+        return []
+    return [
+        span
+        for run in _HAN.finditer(text)
+        for span in pairwise(accumulate(map(len, _cut(run[0])), initial=run.start()))
+    ]
+
+
+def spaced_part(text: str) -> str:
+    """The text with blanks for the scripts that have no spaces, and for their punctuation."""
+    return text if text.isascii() else _WITHOUT_SPACES.sub(" ", text)
 
 
 def has_letters(text: str) -> bool:

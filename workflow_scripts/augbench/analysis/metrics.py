@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from augbench.corpus.labels import class_sizes
+from augbench.corpus.labels import class_sizes, rows_differ
 
 Metric = Literal["accuracy", "macro_f1", "micro_f1", "label_accuracy"]
 SKEW = 3
@@ -40,7 +40,7 @@ def score(metric: Metric, truth: np.ndarray, predicted: np.ndarray) -> Score:
     if metric == "label_accuracy":
         return _mean(right.mean(axis=1))
     if metric == "accuracy":
-        return _mean(right.reshape(len(right), -1).all(axis=1))
+        return _mean(~rows_differ(truth, predicted))
     if truth.ndim == 2:
         hits, mentions = truth & predicted, truth.astype(np.int8) + predicted
         if metric == "micro_f1":

@@ -43,7 +43,7 @@ class RandomSwap(EdaEdit):
 
     def edit(self, text: Words, rng: Random) -> str:
         words = list(text.words)
-        pairs = [(i - 1, i) for i in range(1, len(words)) if text.gaps[i].isspace()]
+        pairs = [(i - 1, i) for i in range(1, len(words)) if not text.gaps[i].strip()]
         for _ in range(self.count(text) if (pairs if self.adjacent else words[1:]) else 0):
             i, j = rng.choice(pairs) if self.adjacent else rng.sample(range(len(words)), 2)
             words[i], words[j] = words[j], words[i]

@@ -25,6 +25,8 @@ class CarefulAugmenter(TextAugmenter):
 
 
 class WordEdit(CarefulAugmenter):
+    version = 2
+
     def edit(self, text: Words, rng: Random) -> str:
         """One edited version of a text that has at least one editable word."""
         raise NotImplementedError

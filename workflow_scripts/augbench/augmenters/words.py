@@ -6,6 +6,8 @@ from functools import cache
 
 import regex
 
+from augbench.segmenting import chinese_words, spaced_part
+
 NEGATORS = {
     *("no", "not", "never", "none", "nor", "neither", "nobody", "nothing", "nowhere", "without"),
     *("cannot", "hardly", "barely", "scarcely", "dont", "doesnt", "didnt", "cant", "wont", "isnt"),
@@ -37,12 +39,31 @@ _ANY_WORD = regex.compile(r"\S+")
 # What stands between spaces, less the punctuation around it.
 _TOKEN = regex.compile(rf"[^\s{_OPENING}{_CLOSING}](?:\S*[^\s{_OPENING}{_CLOSING}])?")
 _UNUSUAL = regex.compile(r"[\d@_\p{Extended_Pictographic}]|[#$%]\w|://|\w\.\p{L}{2}")
+_ADDRESS = regex.compile(r"(?:://|@|#)[^\s。，、；！？]+")
+_CHINESE_NEGATORS = frozenset("不没沒无無未别別非勿")
 _SENTENCE_END = regex.compile(rf"[.!?\n][{_OPENING}{_CLOSING}\s]*$")
 
 
 def is_negator(word: str) -> bool:
     lower = word.lower().replace("’", "'")
-    return lower in NEGATORS or lower.endswith("n't") or lower.startswith("n'")
+    if lower in NEGATORS or lower.endswith("n't") or lower.startswith("n'"):
+        return True
+    return not _CHINESE_NEGATORS.isdisjoint(word)
+
+
+def _spans(pattern: regex.Pattern, text: str) -> list[tuple[int, int]]:
+    return [match.span() for match in pattern.finditer(text)]
+
+
+def _plain_words(text: str) -> list[tuple[int, int]]:
+    if (spaced := spaced_part(text)) == text:
+        return _spans(_PLAIN_WORD, text)
+    # What follows a digit is its unit.
+    chinese = [span for span in chinese_words(text) if not text[span[0] - 1 : span[0]].isdigit()]
+    addresses = {place for span in _spans(_ADDRESS, text) for place in range(*span)}
+    return sorted(
+        span for span in _spans(_PLAIN_WORD, spaced) + chinese if span[0] not in addresses
+    )
 
 
 @cache
@@ -74,12 +95,12 @@ class Words:
         for start, end in spans:
             covered[start:end] = b"\1" * (end - start)
         words, gaps, position = [], [], 0
-        for match in (_ANY_WORD if faithful else _PLAIN_WORD).finditer(text):
-            start, end = match.span()
-            if (spans and any(covered[start:end])) or (not faithful and is_negator(match[0])):
+        for start, end in _spans(_ANY_WORD, text) if faithful else _plain_words(text):
+            word = text[start:end]
+            if (spans and any(covered[start:end])) or (not faithful and is_negator(word)):
                 continue
             gaps.append(text[position:start])
-            words.append(match[0])
+            words.append(word)
             position = end
         return cls(words, [*gaps, text[position:]], spans, faithful)
 
@@ -87,8 +108,11 @@ class Words:
         return len(self.words)
 
     def length(self) -> int:
-        """The papers' L: the number of words between spaces, editable or not."""
-        return len(self.joined(self.words).split())
+        """The papers' L: the number of words, editable or not."""
+        text = self.joined(self.words)
+        if self.faithful or (spaced := spaced_part(text)) == text:
+            return len(text.split())
+        return len(spaced.split()) + len(chinese_words(text))
 
     def protected_end(self) -> int:
         """Where the last thing ends that a rewrite must keep."""
@@ -140,7 +164,10 @@ class Words:
         return [i for i, gap in enumerate(self.gaps[:-1]) if not gap or gap[-1].isspace()]
 
     def inserted(self, before: Mapping[int, str]) -> str:
-        return self.replaced({i: f"{new} {self.words[i]}" for i, new in before.items()})
+        spaces = {
+            i: " " * (self.faithful or not spaced_part(self.words[i]).isspace()) for i in before
+        }
+        return self.replaced({i: new + spaces[i] + self.words[i] for i, new in before.items()})
 
     def without(self, dropped: Iterable[int]) -> str:
         """Each word takes one adjoining space or tab with it, never a line break or a mark."""

@@ -38,6 +38,11 @@ def as_marks(labels: np.ndarray, classes: int) -> np.ndarray:
     return labels if labels.ndim == 2 else labels[:, None] == np.arange(classes)
 
 
+def rows_differ(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """With several labels a row, in any of them."""
+    return np.asarray((one != other).reshape(len(one), -1).any(axis=1))
+
+
 def class_sizes(labels: np.ndarray, classes: int = 0) -> np.ndarray:
     return labels.sum(axis=0) if labels.ndim == 2 else np.bincount(labels, minlength=classes)
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from augbench.analysis.curves import Curve
 from augbench.analysis.metrics import Metric, score
-from augbench.corpus.labels import Label, as_marks, class_names, rarest_label
+from augbench.corpus.labels import Label, as_marks, class_names, rarest_label, rows_differ
 from augbench.corpus.splits import Split, Splits, take_stratified
 from augbench.experiment.fits import Trained
 from augbench.experiment.outcomes import Outcome
@@ -92,7 +92,7 @@ def suspects(
             support[split.test] += share * own
             fits[split.test] += share
     favoured = votes.argmax(axis=1) if labels.ndim == 1 else 2 * votes > fits[:, None]
-    differs = (favoured != labels).reshape(len(labels), -1).any(axis=1)
+    differs = rows_differ(favoured, labels)
     rows = np.flatnonzero(differs & (2 * support < fits))
     # Models that disagree with most rows are no judges of any.
     rows = rows[: 0 if 2 * len(rows) > np.count_nonzero(fits) else None]
@@ -110,7 +110,7 @@ def confusions(
     """The commonest mistakes. With several labels: one is missed where another is wrongly given."""
     rows = np.concatenate([split.test for split in splits.each()[: len(outcome.test)]])
     tested, found = labels[rows], np.concatenate(outcome.test)
-    wrong = (tested != found).reshape(len(rows), -1).any(axis=1)
+    wrong = rows_differ(tested, found)
     truth, claimed = (as_marks(own[wrong], len(classes)) for own in (tested, found))
     missed, added = truth & ~claimed, claimed & ~truth
     counts = missed.T.astype(np.float32) @ added

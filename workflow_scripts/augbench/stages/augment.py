@@ -20,6 +20,8 @@ from augbench.hashing import file_sha256
 from augbench.stages.files import Files
 from augbench.study import layout
 
+UNSPACED = " Word edits do not apply to Japanese or Thai."
+
 
 def run(
     dataset: str,
@@ -70,7 +72,7 @@ def run(
         for split in files.splits.each():
             copies_of(split.train)
     if not obstacle and method.name != DUPLICATE and not made.frame["changed"].any():
-        obstacle = "it changed no row."
+        obstacle = "it changed no row." + UNSPACED * (files.language in ("ja", "th"))
     write_table(made.frame, files.path(layout.AUGMENTED, augmenter=augmenter))
     return {
         "computed": made.computed,
