@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The release that the tests and the published figures were run with.
 TORCH ?= torch==2.13.0
+# About an hour on 2 cores. docs/performance.md names the longer ones.
+BENCHMARKS ?= edits encoder mlp networks generation preprocessing leaks study
 
 .PHONY: run test test-cluster lint format bench
 
@@ -31,12 +33,7 @@ format: .venv/.testable
 
 bench: .venv/.installed
 	$(BIN)/pip install --quiet --editable '.[bench]'
-	$(BIN)/python -m benchmarks.encoder
-	$(BIN)/python -m benchmarks.mlp
-	$(BIN)/python -m benchmarks.generation
-	$(BIN)/python -m benchmarks.networks
-	$(BIN)/python -m benchmarks.preprocessing
-	$(BIN)/python -m benchmarks.leaks
+	set -e; for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name; done
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -14,11 +14,12 @@ sys.path.insert(0, str(ROOT / "workflow_scripts"))
 
 from augbench import paths
 from augbench.errors import exit_with_message
+from augbench.stages import warm
 from augbench.study import environment, folder, layout
 from augbench.study.environment import STAGE
 from augbench.study.loading import load_study, read_settings
 from augbench.study.plan import Plan
-from augbench.study.needs import Needs
+from augbench.study.needs import MODEL_THREADS, Needs
 from augbench.study.specs import Specs
 
 # `configfile:` would merge config.yaml into a user's study.
@@ -35,8 +36,9 @@ with exit_with_message():
     folder.pin_study(specs.digest(), workflow.is_main_process)
 
 IN_CONDA = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
-shell.prefix(environment.prefix(IN_CONDA, study.output))
-LOCKS = []
+VARIABLES = environment.variables(IN_CONDA, study.output)
+shell.prefix(environment.prefix(VARIABLES))
+KEPT = []
 
 
 # Rules then name files within the results folder, whatever its own path holds.
@@ -76,8 +78,11 @@ include: "rules/report.smk"
 
 onstart:
     with exit_with_message():
-        LOCKS.append(folder.claim(study.output, STUDY_FILE))
-        environment.link_code(study.output)
+        KEPT.append(folder.claim(study.output, STUDY_FILE))
+        if IN_CONDA:
+            environment.link_code(study.output)
+        elif workflow.local_exec:
+            KEPT.extend(warm.start([1, min(MODEL_THREADS, workflow.cores)], VARIABLES))
 
 
 onsuccess:

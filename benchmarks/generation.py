@@ -6,23 +6,19 @@ Models are loaded before the clock starts, and no stored row is used.
 """
 
 import sys
-import tempfile
 from collections import Counter
 from difflib import SequenceMatcher
 from functools import partial
-from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import torch
 import transformers
 
-from augbench import store
 from augbench.augmenters import AUGMENTERS
 from augbench.augmenters.generation import requests_for
 from augbench.engines.masked import Gap
 from augbench.engines.neighbours import WordVectors
-from benchmarks.timing import reviews, row, timed
+from benchmarks.timing import cache_without_store, reviews, row, timed
 
 FORWARD, BACKWARD = "google-t5/t5-small", "google/flan-t5-base"
 # Enough for these texts. With more, one looping beam keeps the peer's batch going for minutes.
@@ -31,10 +27,7 @@ PEER_TOKENS = 80
 
 def ours(augmenter, requests):
     def work(asked):
-        with (
-            tempfile.TemporaryDirectory() as empty,
-            patch.object(store, "root", lambda: Path(empty)),
-        ):
+        with cache_without_store():
             batches = augmenter.generate(asked, "auto")
             found = {i: out for done, outs in batches for i, out in zip(done, outs, strict=True)}
         return [found[i] for i in range(len(asked))]

@@ -1,10 +1,16 @@
 """What the benchmarks share: texts, a stopwatch and a table."""
 
+import os
+import tempfile
 import time
+from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
+from augbench import paths
 from augbench.corpus.labels import class_numbers
 from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Origin
@@ -32,6 +38,16 @@ questions, reviews = partial(drawn, "trec"), partial(drawn, "mr")
 
 def paragraphs(texts: list[str], each: int) -> list[str]:
     return [" ".join(texts[start : start + each]) for start in range(0, len(texts), each)]
+
+
+@contextmanager
+def cache_without_store():
+    """Downloads and converted models stay at hand, for this process and those that it starts."""
+    with tempfile.TemporaryDirectory() as folder:
+        for section in ("downloads", "models", "converted", "fingerprints"):
+            Path(folder, section).symlink_to(paths.cache(section))
+        with patch.dict(os.environ, {paths.CACHE_VARIABLE: folder}):
+            yield
 
 
 def timed(work, repeats: int = 1):

@@ -2,7 +2,6 @@
 # workflow engine and the command line.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

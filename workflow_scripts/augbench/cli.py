@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
+import gc
 import io
 import sys
 from pathlib import Path
@@ -267,6 +268,8 @@ def list_choices() -> None:
 
 
 def main() -> None:
+    # The collector would walk the libraries' objects again and again while they are imported.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A label that the terminal cannot show must not fail a finished run.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,55 +1,20 @@
 """Runs one job: `python -m augbench.stages SPEC RECEIPT`."""
 
-import json
+import gc
 import os
-import platform
-import resource
 import sys
-import time
-from importlib import import_module
-from pathlib import Path
 
-from filelock import FileLock
-from pydantic import validate_call
+from augbench.stages import warm
 
-from augbench import atomic
-from augbench.errors import exit_with_message
+# The collector would walk the libraries' objects again and again while they are imported.
+gc.set_threshold(100_000)
+if sys.argv[1] == warm.SERVE:
+    warm.serve(sys.argv[2])
+elif address := warm.address():
+    sys.exit(warm.hand_over(address, sys.argv[1:]))
+else:
+    from augbench.stages.job import run
 
-
-def _versions() -> dict[str, str]:
-    """Of the packages that this job has used."""
-    modules = {name: module for name, module in sys.modules.items() if "." not in name}
-    versions = {
-        name: str(version)
-        for name, module in modules.items()
-        if name not in sys.stdlib_module_names
-        and (version := getattr(module, "__dict__", {}).get("__version__"))
-    }
-    return versions | {"python": platform.python_version()}
-
-
-def main() -> None:
-    started = time.monotonic()
-    spec = json.loads(sys.argv[1])
-    target = Path(sys.argv[2])
-    # A job that outlived a killed run must end before its successor begins.
-    with exit_with_message(), FileLock(Path(".snakemake", "jobs", target)):
-        stage = import_module(f"augbench.stages.{spec['stage']}")
-        found = validate_call(stage.run)(**spec["job"], **spec["settings"])
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        receipt = {
-            "stage": spec["stage"],
-            "job": spec["job"],
-            "seconds": round(time.monotonic() - started, 2),
-            "peak_mb": peak // (2**20 if sys.platform == "darwin" else 2**10),
-            # Also makes each receipt differ, as Snakemake compares small inputs by their bytes.
-            "finished": time.time(),
-            "packages": _versions(),
-        }
-        atomic.write_json(target, receipt | found)
-    # All is on disk, and unloading torch and pandas in good order takes up to a second.
-    sys.stdout.flush()
-    os._exit(0)
-
-
-main()
+    run(*sys.argv[1:])
+# All is on disk, and unloading torch and pandas in good order takes up to a second.
+os._exit(0)

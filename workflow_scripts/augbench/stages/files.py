@@ -3,7 +3,7 @@
 import json
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,13 @@ from augbench.engines.encoder import Encoder
 from augbench.errors import UserError
 from augbench.experiment.outcomes import Outcome, load_outcomes
 from augbench.experiment.pools import Material
-from augbench.experiment.summary import Summary
 from augbench.study import layout
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
 from augbench.study.schema import NONE
+
+if TYPE_CHECKING:
+    from augbench.experiment.summary import Summary
 
 
 def _read(path: Path) -> pd.DataFrame:
@@ -62,7 +64,9 @@ class Files:
         return Splits.load(self.path(layout.SPLITS))
 
     @cached_property
-    def summary(self) -> Summary:
+    def summary(self) -> "Summary":
+        from augbench.experiment.summary import Summary
+
         return Summary.model_validate_json(self.path(layout.SUMMARY).read_bytes())
 
     def outcomes(self, classifier: str, augmenter: str) -> dict[Arm, Outcome]:

@@ -1,0 +1,145 @@
+"""config.yaml's study against the same study scripted with transformers and scikit-learn.
+
+Ours runs through the command with an empty store, then with one more augmenter, then unchanged.
+The script has a process per core and is handed our folds and copies. It has no cache, so the
+second study takes it the first one's time and that of the new arms.
+"""
+
+import subprocess
+import sys
+import tempfile
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+from joblib import Parallel, delayed
+
+from augbench import paths
+from augbench.corpus.splits import Splits
+from augbench.downloads.models import find_model
+from augbench.engines.hardware import cores
+from augbench.engines.settings import DEFAULT_ENCODER
+from benchmarks.timing import cache_without_store, row, timed
+
+ADDED, GRID = "rs", (0.25, 1, 4, 16, 64, 256, 1024)
+CHECKPOINTS, UPDATES_BETWEEN, BATCH = 30, 22, 32
+
+
+def encoder():
+    import torch
+    from transformers import AutoModel, AutoTokenizer
+
+    folder = find_model(DEFAULT_ENCODER).folder
+    tokenizer, model = AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder)
+    known = {}
+
+    @torch.inference_mode()
+    def encode(texts):
+        new = sorted(set(texts) - known.keys(), key=len)
+        for start in range(0, len(new), BATCH):
+            batch = tokenizer(new[start : start + BATCH], padding=True, return_tensors="pt")
+            summed = (model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1)
+            vectors = torch.nn.functional.normalize(summed).numpy()
+            known.update(zip(new[start : start + BATCH], vectors, strict=True))
+        return np.stack([known[text] for text in texts])
+
+    return encode
+
+
+def logistic(features, labels, train, weights, split):
+    """C is chosen as ours is: outwards from the middle, while the validation loss falls."""
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.metrics import log_loss
+
+    model = LogisticRegression(warm_start=True, max_iter=300)
+
+    def tried(c):
+        model.set_params(C=c).fit(features[train], labels[train], weights)
+        chances = model.predict_proba(features[split.validation])
+        loss = log_loss(labels[split.validation], chances, labels=model.classes_)
+        return loss, model.score(features[split.test], labels[split.test])
+
+    best = first = tried(GRID[3])
+    for direction in (GRID[4:], GRID[2::-1]):
+        for c in direction if best is first else ():
+            if (found := tried(c)) >= best:
+                break
+            best = found
+    return best[1]
+
+
+def mlp(vectors, labels, train, split):
+    from sklearn.metrics import log_loss
+    from sklearn.neural_network import MLPClassifier
+
+    model, rng, found = (
+        MLPClassifier((64, 64), alpha=0, batch_size=BATCH),
+        np.random.default_rng(0),
+        [],
+    )
+    for _ in range(CHECKPOINTS):
+        rows = rng.permutation(train)[: UPDATES_BETWEEN * BATCH]
+        model.partial_fit(4 * vectors[rows], labels[rows], classes=np.unique(labels))
+        chances = model.predict_proba(4 * vectors[split.validation])
+        loss = log_loss(labels[split.validation], chances, labels=model.classes_)
+        found.append((loss, model.score(4 * vectors[split.test], labels[split.test])))
+    return min(found)[1]
+
+
+def accuracies(texts, vectors, labels, sources, split):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    warnings.simplefilter("ignore")
+    train = np.flatnonzero(np.isin(sources, split.train))
+    weights = np.full(len(train), len(split.train) / len(train))
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|\S")
+    counts = words.fit(texts[train]).transform(texts)
+    return {
+        "tfidf": logistic(counts, labels, train, weights, split),
+        "linear": logistic(vectors, labels, train, weights, split),
+        "mlp": mlp(vectors, labels, train, split),
+    }
+
+
+def scripted(results: Path, augmenter: str, encode) -> pd.Series:
+    rows = pd.read_parquet(results / "rows/trec.parquet").rename(columns={"row_id": "source_id"})
+    copies = [] if augmenter == "none" else [results / f"augmented/trec/{augmenter}.parquet"]
+    pool = pd.concat([rows, *map(pd.read_parquet, copies)])
+    texts, labels = pool["text"].to_numpy(object), pd.factorize(pool["label"])[0]
+    data = (texts, encode(texts), labels, np.searchsorted(rows["source_id"], pool["source_id"]))
+    splits = Splits.load(results / "work/trec/splits.npz").each()
+    return pd.DataFrame(Parallel(cores())(delayed(accuracies)(*data, s) for s in splits)).mean()
+
+
+def main() -> None:
+    settings = yaml.safe_load((paths.WORKFLOW / "config.yaml").read_bytes())
+    first = ["none", "duplicate", *settings["augmenters"]]
+    with tempfile.TemporaryDirectory() as name, cache_without_store():
+        file, results = Path(name, "study.yaml"), Path(name, "results")
+        command = [sys.executable, "-m", "augbench", "run", file]
+        run, ours = partial(subprocess.run, command, check=True, capture_output=True), []
+        for more in ([], [ADDED], []):
+            settings["augmenters"] += more
+            file.write_text(yaml.safe_dump(settings))
+            ours.append(timed(run)[1])
+        encode, loading = timed(encoder)
+        peer = {a: timed(partial(scripted, results, a, encode)) for a in [*first, ADDED]}
+        board = pd.read_csv(results / "leaderboard.csv").groupby("classifier")["accuracy"].mean()
+    cold = loading + sum(peer[augmenter][1] for augmenter in first)
+    row("Study", "augbench, s", "Script, s", "Ratio")
+    cases = {
+        "From cold": cold,
+        f"After adding {ADDED}": cold + peer[ADDED][1],
+        "Unchanged": cold + peer[ADDED][1],
+    }
+    for (case, theirs), own in zip(cases.items(), ours, strict=True):
+        row(case, f"{own:.1f}", f"{theirs:.1f}", f"{theirs / own:.1f}")
+    for name, theirs in pd.DataFrame([found for found, _ in peer.values()]).mean().items():
+        row(f"Mean accuracy of {name}", f"{board[name]:.3f}", f"{theirs:.3f}")
+
+
+if __name__ == "__main__":
+    main()

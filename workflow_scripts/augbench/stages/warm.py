@@ -1,0 +1,112 @@
+"""Runs local jobs as forks of a process that has their libraries loaded.
+
+Most jobs take less time than their imports. A job's own process only hands over its arguments,
+environment and log, and waits. There is a server for each number of threads, as numerical
+libraries read that number when they are loaded.
+"""
+
+import json
+import os
+import socket
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+FOLDER_VARIABLE, SERVE, SUCCESS = "AUGBENCH_WARM", "--serve", b"0"
+JUDGING = ("scipy.stats", "statsmodels.stats.multitest")
+#: What a stage or a classifier imports only when it runs.
+IMPORTS = {
+    **dict.fromkeys(("aggregate", "export"), JUDGING),
+    **dict.fromkeys(("bilstm", "textcnn", "consensus"), ("augbench.classifiers.training",)),
+    "tfidf": ("sklearn.feature_extraction.text", "sklearn.linear_model"),
+    "linear": ("scipy.optimize",),
+    "mlp": ("augbench.classifiers.stacked",),
+}
+
+
+def start(threads: Iterable[int], environment: dict[str, str]) -> list[object]:
+    """The servers end with this process, for as long as which the result must be kept."""
+    import subprocess
+    import tempfile
+
+    # Elsewhere, system libraries do not survive a fork.
+    if sys.platform != "linux":
+        return []
+    folder = tempfile.TemporaryDirectory(prefix="augbench-")
+    os.environ[FOLDER_VARIABLE] = folder.name
+    command = [sys.executable, "-P", "-m", "augbench.stages", SERVE]
+    options: dict = {"env": os.environ | environment, "stdin": subprocess.PIPE}
+    options |= {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    servers = [subprocess.Popen([*command, f"{folder.name}/{n}"], **options) for n in set(threads)]
+    return [folder, *servers]
+
+
+def address() -> str | None:
+    """Of the server for this job, if there is one."""
+    folder, threads = os.environ.get(FOLDER_VARIABLE), os.environ.get("OMP_NUM_THREADS")
+    return f"{folder}/{threads}" if folder and Path(f"{folder}/{threads}").is_socket() else None
+
+
+def hand_over(address: str, arguments: Sequence[str]) -> int:
+    """Returns the job's exit status."""
+    with socket.socket(socket.AF_UNIX) as server:
+        server.connect(address)
+        socket.send_fds(server, [b"\n"], [sys.stderr.fileno()])
+        server.sendall(json.dumps([arguments, str(Path.cwd()), dict(os.environ)]).encode() + b"\n")
+        return int(server.recv(1) != SUCCESS)
+
+
+def serve(address: str) -> None:
+    """Until standard input closes, which even a kill of the driver brings about."""
+    import select
+    import signal
+    from contextlib import suppress
+    from importlib import import_module
+
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(f"{address}.new")
+    listener.listen(socket.SOMAXCONN)
+    Path(f"{address}.new").rename(address)
+    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+        with listener.accept()[0] as client, suppress(ValueError, OSError):
+            [log] = socket.recv_fds(client, 1, 1)[1]
+            arguments, folder, environment = json.loads(client.makefile().readline())
+            os.environ.update(environment)
+            spec = json.loads(arguments[0])
+            own = IMPORTS.get(spec["settings"].get("model", {}).get("name", spec["stage"]), ())
+            # The job meets the same fault again, and has a log to put it in.
+            with suppress(Exception):
+                for module in (f"{__package__}.job", f"{__package__}.{spec['stage']}", *own):
+                    import_module(module)
+            # Finished jobs then leave no zombies.
+            signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+            if not os.fork():
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                listener.close()
+                _run(client, log, folder, arguments)
+            os.close(log)
+
+
+def _run(client: socket.socket, log: int, folder: str, arguments: list[str]) -> None:
+    import threading
+    import traceback
+
+    def end_with_client() -> None:
+        client.recv(1)
+        os._exit(1)
+
+    try:
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(log, stream.fileno())
+        os.chdir(folder)
+        threading.Thread(target=end_with_client, daemon=True).start()
+        from augbench.stages.job import run
+
+        run(*arguments)
+        client.send(SUCCESS)
+    except SystemExit as message:
+        print(message, file=sys.stderr)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(0)
