@@ -30,6 +30,7 @@ format: .venv/.testable
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 	$(BIN)/snakefmt Snakefile rules
+	$(BIN)/python docs/reference.py
 
 bench: .venv/.installed
 	$(BIN)/pip install --quiet --editable '.[bench]'

@@ -19,12 +19,13 @@ from augbench.study import environment, folder, layout
 from augbench.study.environment import STAGE
 from augbench.study.loading import load_study, read_settings
 from augbench.study.plan import Plan
-from augbench.study.needs import MODEL_THREADS, Needs
+from augbench.study.needs import Needs
 from augbench.study.specs import Specs
 
 # `configfile:` would merge config.yaml into a user's study.
 STUDY_FILE = Path((workflow.overwrite_configfiles or [ROOT / "config.yaml"])[-1]).absolute()
 
+IS_LOCAL = workflow.local_exec and workflow.is_main_process
 with exit_with_message():
     paths.pin_folders()
     settings = read_settings(STUDY_FILE) | config
@@ -32,7 +33,7 @@ with exit_with_message():
     study = load_study(settings, STUDY_FILE)
     folder.check_owner(study.output, STUDY_FILE)
     plan = Plan(study)
-    specs, needs = Specs(plan), Needs(plan)
+    specs, needs = Specs(plan), Needs(plan, workflow.cores if IS_LOCAL else None)
     folder.pin_study(specs.digest(), workflow.is_main_process)
 
 IN_CONDA = "CONDA" in {method.name for method in workflow.deployment_settings.deployment_method}
@@ -81,8 +82,8 @@ onstart:
         KEPT.append(folder.claim(study.output, STUDY_FILE))
         if IN_CONDA:
             environment.link_code(study.output)
-        elif workflow.local_exec:
-            KEPT.extend(warm.start([1, min(MODEL_THREADS, workflow.cores)], VARIABLES))
+        elif IS_LOCAL:
+            KEPT.extend(warm.start([1, needs.wide, needs.widest], VARIABLES))
 
 
 onsuccess:

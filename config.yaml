@@ -1,4 +1,4 @@
-# The default study: `make run`, or `snakemake --cores 4`. docs/study.md lists every key.
+# The default study: `make run`, or `snakemake --cores 4`. docs/reference.md lists every key.
 # Only `datasets` is required; the other values here are the defaults.
 
 datasets:

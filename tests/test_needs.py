@@ -56,6 +56,15 @@ def test_only_jobs_that_gain_from_a_gpu_ask_for_one(tmp_path, device, expected):
     assert asking == expected.split()
 
 
+@pytest.mark.parametrize(("augmenters", "threads"), [(["rd"], 2), (["gpt2"], 4)])
+def test_a_long_fit_is_as_wide_as_the_jobs_that_it_could_keep_waiting(
+    tmp_path, augmenters, threads
+):
+    needs = Needs(needs_of(tmp_path, augmenters=augmenters).plan, cores=4)
+    job = {"dataset": "trec", "classifier": "tuned", "augmenter": "none"}
+    assert needs.threads("train")(job) == needs.threads("encode")(job) == threads
+
+
 def test_only_large_generation_is_sharded(tmp_path):
     def shards(augmenter, sample):
         plan = needs_of(tmp_path, datasets={"trec": {"sample": sample}}).plan

@@ -50,8 +50,9 @@ SEQUENCES = {
 class Curriculum(Settings):
     #: The share of each class in the first phase of cl, anticl and randcl.
     part: float = Field(0.5, gt=0, le=1)
-    #: The smallest and largest share of rows in a round of ccl and mccl.
+    #: The smallest share of rows in a round of ccl and mccl.
     initial: float = Field(0.25, gt=0, le=1)
+    #: The largest.
     final: float = Field(1.0, gt=0, le=1)
     #: The factor between one round's share and the next.
     speed: float = Field(0.5, gt=0, lt=1)

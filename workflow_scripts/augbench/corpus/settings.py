@@ -48,22 +48,25 @@ def as_list(columns: Column | list[Column] | None) -> list[Column]:
 class Reading(Settings):
     """Whatever is left unset is worked out from the file."""
 
-    #: Several columns are joined with a space.
+    #: A column's name or 0-based number. Several columns are joined with a space.
     text: Column | list[Column] | None = None
-    #: Several columns each hold 0 or 1 for one label.
+    #: Likewise. Several columns each hold 0 or 1 for one label.
     label: Column | list[Column] | None = None
     #: What stands between a row's labels. Lists in brackets need none.
     label_separator: str | None = Field(None, min_length=1)
     #: True treats one label a row as a set too. False refuses sets.
     multi_label: bool | None = None
+    #: Rows that share a value in this column stay on one side of every split.
     group: Column | None = None
-    #: The column that holds the texts in each other language.
+    #: The column that holds the texts in each other language, as in `{de: text_de}`.
     translations: dict[LanguageCode, Column] = Field(default_factory=dict)
+    #: Whether the file has one.
     header: bool | None = None
     #: One character, `tab`, or `none` for a text per line.
     separator: str | None = None
     #: Unless the file starts with a byte-order mark.
     encoding: str = "utf-8"
+    #: Of a workbook.
     sheet: str | None = None
     #: For lines that are no table: an expression with named groups, which become the columns.
     pattern: Pattern | None = None
@@ -89,11 +92,14 @@ class Reading(Settings):
 class Origin(Reading):
     """A data set's files and the rows to take from them."""
 
-    #: Unset for a data set of the catalogue.
+    #: Your file. Unset for a data set of the catalogue.
     path: Path | None = None
+    #: A file of test rows. It implies `split: given` unless you set `evaluation`.
     test: Path | None = None
     #: With `test`: validation rows, in place of a share of the training rows.
     dev: Path | None = None
+    #: Uses this many rows, in the classes' proportions but with enough of each for the folds. A
+    #: file that grows keeps nearly the same sample.
     sample: PositiveInt | None = None
     #: Keeps only this many largest classes: their rows or, if multi-label, all rows.
     largest_classes: int | None = Field(None, ge=2)
@@ -106,12 +112,17 @@ class Origin(Reading):
 class Evaluation(Settings):
     """Repeated k-fold, repeated samples of `train` and `test` rows, or the given split."""
 
+    #: Of stratified cross-validation; 5 if no other design is given.
     folds: int | None = Field(None, ge=2)
     #: Runs only the first few of the folds, to save time.
     folds_run: PositiveInt | None = None
+    #: Rows in each stratified training sample.
     train: int | None = Field(None, ge=4)
+    #: Rows in each test sample, which is disjoint from it.
     test: PositiveInt | None = None
+    #: `given` tests on the data set's `test` file.
     split: Literal["given"] | None = None
+    #: How often the whole design is run, with other seeds.
     repeats: PositiveInt = 5
     #: False keeps one sample for all repeats, which then differ only in their seeds.
     resample: bool = True

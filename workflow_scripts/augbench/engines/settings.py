@@ -55,13 +55,16 @@ class Translation(Settings):
     translator: ModelName | None = None
     #: Put before each sentence. By default T5's task, or OPUS-MT's token for the language.
     prefix: str | None = None
+    #: Of the beam search.
     beams: PositiveInt = 4
+    #: `auto` is the hardware's fastest, if the model's output survives it.
     precision: Precision = "auto"
 
 
 class Language(Translation):
     """How texts are translated into a language, and its word vectors."""
 
+    #: A name or file of word vectors, or `{corpus: FILE}` to train them.
     vectors: Vectors | None = None
 
 
@@ -100,6 +103,7 @@ class ChatSettings(Settings):
 
 
 class EncoderSettings(Settings):
+    #: A hub name, `name@revision` or a folder.
     model: ModelName = DEFAULT_ENCODER
     #: `auto` is the hardware's fastest, if the model's vectors survive it.
     precision: Precision = "auto"

@@ -10,7 +10,6 @@ from augbench.study import layout
 from augbench.study.costs import Cost, Size, cost_of
 from augbench.study.plan import Job, Plan
 
-# Snakemake lowers this to --cores.
 MODEL_THREADS = 8
 # Until the data has been read, as in a dry run. Snakemake asks again before it starts a job.
 UNKNOWN_SIZE = Size(1000, 100)
@@ -21,8 +20,16 @@ FITTING = ("train", "train_best", "audit", "advise", "export")
 
 
 class Needs:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, cores: int | None = None) -> None:
+        """`cores` are those that all jobs share, unless they go to a cluster."""
         self.plan, self.study = plan, plan.study
+        self.widest = min(MODEL_THREADS, cores or MODEL_THREADS)
+        self.wide = self.widest
+        generates = any(method.runs_model for method in self.study.augmenters)
+        generates |= any(model.view for model in self.study.classifiers)
+        if cores and not generates and any(model.costly for model in self.study.classifiers):
+            # A second core speeds a fit by only a third, so two jobs run side by side.
+            self.wide = min(MODEL_THREADS, max(cores // 2, 1))
 
     def of(self, stage: str) -> dict[str, Callable]:
         """Memory and time double with each attempt."""
@@ -45,13 +52,15 @@ class Needs:
         def threads(wildcards: Any) -> int:
             job = dict(wildcards.items())
             costly = any(model.costly for model in self._classifiers(stage, job))
-            return MODEL_THREADS if costly or self._runs_model(stage, job) else 1
+            wide = self.widest if stage == "export" else self.wide
+            return wide if costly or self._runs_model(stage, job) else 1
 
         return threads
 
     def priority(self, wildcards: Any) -> int:
-        """Costly fits go last, so that a fault elsewhere shows early."""
-        return -self._classifiers("train", dict(wildcards.items()))[0].costly
+        """Long fits start first, unless they would take every core."""
+        costly = self._classifiers("train", dict(wildcards.items()))[0].costly
+        return costly * (1 if self.wide < self.widest else -1)
 
     def bundle(self, wildcards: Any) -> str | None:
         """On a cluster, a quick classifier's jobs on one data set are submitted as one."""

@@ -55,52 +55,69 @@ def _swept(item: Any) -> list[Any]:
 class Dataset(Origin):
     #: The catalogue's entry, if there is no `path`. By default the data set's own name.
     catalog: str | None = None
-    #: Pairs of labels, for the augmenters that reverse a text's meaning.
+    #: Pairs of labels for `antonym` and `negation`, as in `{joy: sadness}`.
     opposites: Opposites = ()
     #: The ids of those of the study's augmenters that apply to this data set. By default all.
     augmenters: list[str] | None = None
-    #: These three replace the study's, for this data set.
+    #: Replaces the study's.
     preprocessing: list[AnyStep] | None = None
+    #: Replaces the study's.
     encoder: EncoderSettings | None = None
+    #: Replaces the study's.
     evaluation: Evaluation | None = None
 
 
 class Study(Settings):
+    #: Each data set's name, with its keys.
     datasets: dict[Name, Annotated[Dataset, BeforeValidator(lambda given: given or {})]] = Field(
         min_length=1
     )
+    #: Steps, in order, by name or with settings.
     preprocessing: list[AnyStep] = Field(default_factory=list)
+    #: By name, by a plug-in's file or with settings. An `id` tells two of one name apart.
     augmenters: list[AnyAugmenter] = Field(["aeda", "sr", "rd"], validate_default=True)
     #: Regular expressions that no augmenter may edit.
     protect: list[Pattern] = Field(default_factory=list)
+    #: Artificial rows per real row.
     copies: list[Annotated[int, Field(ge=1, le=MAX_COPIES)]] = Field([3], min_length=1)
     #: Gives the same number of copies in all to the rare classes first.
     balance: bool = False
-    #: The loss filter's share.
+    #: The share of artificial rows that the loss filter keeps.
     keep: list[Annotated[float, Field(gt=0, le=1)]] = Field([1.0], min_length=1)
+    #: The orders in which rows are trained on.
     sequences: list[Annotated[str, AfterValidator(_known_sequence)]] = Field(
         ["vanilla"], min_length=1
     )
+    #: The sequences' settings.
     curriculum: Curriculum = Field(default_factory=Curriculum)
+    #: By name or with settings, as the augmenters are. `augbench run FILE` adds `tuned`.
     classifiers: list[AnyClassifier] = Field(
         list(USUAL_CLASSIFIERS), min_length=1, validate_default=True
     )
+    #: A hub name, `name@revision` or a folder, or its keys.
     encoder: EncoderSettings = Field(default_factory=EncoderSettings)
     #: Each language's word vectors, and the translator for a classifier's `view` of it.
     languages: dict[LanguageCode, Language] = Field(default_factory=dict)
+    #: How the rows are split.
     evaluation: Evaluation = Field(default_factory=Evaluation)
+    #: `micro_f1` and `label_accuracy` mean accuracy unless the data is multi-label. `auto` is micro
+    #: F1 for multi-label data, else macro F1 if the largest class is over 3 times the smallest,
+    #: else accuracy.
     metric: Literal["auto", Metric] = "auto"
-    #: For multi-label data, the probability from which a label counts. If unset, each fit takes
-    #: the one with the best micro F1 on its validation rows.
+    #: For multi-label data, the probability from which a label counts. If unset, each fit takes the
+    #: one from 0.1 to 0.7 with the best micro F1 on its validation rows, or else 0.5.
     threshold: float | None = Field(None, gt=0, lt=1)
     #: A gain that is surely smaller than this fraction is `no useful gain`.
     useful_gain: float = Field(0.02, gt=0, lt=1)
     #: Whether the best plain classifier is also fitted on a quarter and half of the rows.
     learning_curve: bool = True
+    #: It is chosen inside each job.
     device: Device = "auto"
     #: About how many copies one job makes with a model. More are split over several jobs.
     shard_size: PositiveInt = 20_000
+    #: For samples, splits, copies and weights.
     seed: int = 0
+    #: `augbench run --out DIR` replaces it with `DIR/results`.
     output: Path = Path("results")
     #: Adds that paper's tables to the report, with the published figures beside ours.
     paper: Literal["haralabopoulos2021", "kesgin2024", "wang2020"] | None = None
