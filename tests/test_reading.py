@@ -185,3 +185,17 @@ def test_an_output_never_replaces_its_input(tmp_path):
     path = write_csv(tmp_path / "a.csv", HEADED)
     with pytest.raises(UserError, match="is the input"):
         check_target(tmp_path / "." / "a.csv", path)
+
+
+@pytest.mark.parametrize("prefix", ["", "__label__"])
+def test_a_label_and_a_space_before_each_text(tmp_path, prefix):
+    texts = ['so " good , really', "no", "2 fast ; 2 furious", "a , b , c"]
+    (tmp_path / "a.all").write_text("".join(f"{prefix}{n % 2} {t}\n" for n, t in enumerate(texts)))
+    frame = read_rows(tmp_path / "a.all", Reading()).frame
+    assert (frame["text"].tolist(), frame["label"].tolist()) == (texts, ["0", "1"] * 2)
+
+
+def test_a_table_whose_texts_start_with_numbers_stays_a_table(tmp_path):
+    rows = [(f"{n % 2} stars for number {n}", "ab"[n % 2]) for n in range(8)]
+    frame = read_rows(write_csv(tmp_path / "a.txt", rows), Reading()).frame
+    assert list(zip(frame["text"], frame["label"], strict=True)) == rows

@@ -21,6 +21,8 @@ from augbench.errors import UserError, some, unknown
 MAX_BYTES = 1_000_000_000
 BLOCK_BYTES = 4_000_000
 SEPARATORS = "\t,;|"
+#: As many research corpora and fastText have it.
+LABEL_FIRST = r"(?:__label__(?=\S)|(?=\d+(?: |$)))(?P<label>\S+)(?: (?!__label__)(?P<text>.*))?"
 SNIFFED_RECORDS, SNIFFED_CHARACTERS = 500, 5_000_000
 
 
@@ -59,6 +61,8 @@ def read_records(path: Path, how: Reading, labelled: bool) -> Records:
         found = _workbook(path, how.sheet)
     elif suffix in (".jsonl", ".ndjson", ".json"):
         found = _json_lines(path, lines)
+    elif not how.separator and _starts_with_labels(_head(lines)):
+        found = _patterned(path, lines, LABEL_FIRST)
     else:
         head = _head(lines)
         is_table = labelled or suffix == ".csv" or how.label is not None
@@ -146,6 +150,17 @@ def _separator(head: str, candidates: str) -> str:
     if scores[best] > 0.5:
         return best
     return "," if "," in candidates and not scores[","] else "none"
+
+
+def _starts_with_labels(head: str) -> bool:
+    """Whether each line has a recurring number before its first space, and is no table's row."""
+    lines = [line for line in head.split("\n")[:SNIFFED_RECORDS] if line.strip()]
+    found = [regex.fullmatch(LABEL_FIRST, line) for line in lines]
+    labels = {match["label"] for match in found if match}
+    if not lines or not all(found) or 2 * len(labels) > len(lines):
+        return False
+    readers = (_csv_reader(lines, separator, False, strict=False) for separator in SEPARATORS)
+    return all(_regularity(Counter(map(len, rows))) < 0.9 for rows in readers)
 
 
 def _delimited(path: Path, lines: Lines, separator: str, spaced: bool) -> Iterator[Record]:
