@@ -1,22 +1,28 @@
-"""Kills, full disks and runs that meet. AUGBENCH_KILLS sets the number of kills."""
+"""Kills, full disks and runs that meet. AUGBENCH_MANY_KILLS=1 kills every stage twice."""
 
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import suppress
 
 import pandas as pd
+import psutil
 import pytest
 
 import augbench
 from augbench import atomic
 from augbench.hashing import files_digest
+from augbench.launch import run_study
 from tests import made
 
-KILLS = int(os.environ.get("AUGBENCH_KILLS", "3"))
+LONG = bool(os.environ.get("AUGBENCH_MANY_KILLS"))
+STAGES = ["read", "download_model", "preprocess", "augment", "encode", "train"]
+STAGES += ["aggregate", "advise", "export", "report"]
 SLOW = """
 import time
 from augbench import Plugin
@@ -54,23 +60,45 @@ def board(file):
     return pd.read_csv(file.parent / "results" / "leaderboard.csv")
 
 
+def working_stages(file, before):
+    results = file.parent / "results"
+    logs = (log for log, time in started(file).items() if before.get(log) != time)
+    jobs = (log.relative_to(results / "logs") for log in logs)
+    return [
+        j.parts[0] for j in jobs if not (results / "receipts" / j).with_suffix(".json").exists()
+    ]
+
+
 def test_a_killed_run_resumes_and_loses_no_stored_row(tmp_path, tiny_bert, empty_cache):
-    settings = {"classifiers": ["linear"], "encoder": {"model": tiny_bert, "precision": "float32"}}
-    if KILLS > 5:
-        settings |= {"classifiers": ["tfidf", "linear", "mlp"], "encoder": tiny_bert}
-    jobs, pause = 11 + 3 * len(settings["classifiers"]), 0.08 * (KILLS > 5)
-    file, rng, stored = study_in(tmp_path / "killed", pause, **settings), random.Random(0), {}
-    for kill in range(KILLS):
-        before, due = started(file), 1 + (kill + rng.random()) * (jobs - 1) // KILLS
+    settings = {"classifiers": ["tfidf", "linear", "mlp"], "encoder": tiny_bert} if LONG else {}
+    due = Counter(
+        STAGES * 2 + ["augment", "encode", "train"] * 2 if LONG else ["augment", "export"]
+    )
+    pause, wanted = 0.08 * LONG, 20 if LONG else 2
+    file, rng = study_in(tmp_path / "killed", pause, **settings), random.Random(0)
+    stored, kills = {}, []
+    while +due:
+        before = started(file)
         with start(file) as run:
-            while run.poll() is None and (len(now := started(file)) < due or now == before):
+            while run.poll() is None and not any(due[s] > 0 for s in working_stages(file, before)):
                 time.sleep(0.02)
-            time.sleep(rng.uniform(0, 7 if "slow" in max(now, key=now.get).stem and pause else 1))
             assert not run.poll(), run.stderr.read()
-            with suppress(ProcessLookupError):
-                os.killpg(run.pid, signal.SIGKILL)
-        print("killed in", max(now := started(file), key=now.get).relative_to(file.parent))
+            if run.returncode == 0:
+                break
+            hit = [stage for stage in working_stages(file, before) if due[stage] > 0]
+            time.sleep(rng.uniform(0, 7 if LONG and "augment" in hit else 1.2))
+            # Every other kill spares the jobs, which then outlive their run.
+            drivers = [psutil.Process(run.pid), *psutil.Process(run.pid).children()]
+            with suppress(ProcessLookupError, psutil.NoSuchProcess):
+                for driver in drivers if len(kills) % 2 else ():
+                    driver.kill()
+                if not len(kills) % 2:
+                    os.killpg(run.pid, signal.SIGKILL)
+        due.subtract(hit[:1])
+        kills += hit[:1]
         stored |= {shard: shard.read_bytes() for shard in empty_cache.glob("store*/*/*.parquet")}
+    print("killed in", *kills)
+    assert len(kills) >= wanted
     made.augbench("run", file, "--cores", 2)
     assert stored and all(shard.read_bytes() == data for shard, data in stored.items())
     for store in empty_cache.glob("store*/*"):
@@ -108,6 +136,13 @@ def test_runs_that_meet_and_a_rerun_that_fails(tmp_path, empty_cache):
     )
     assert files_digest(model, model.iterdir()) == before
     assert augbench.load(model).predict(["my parcel is lost"]).tolist() == ["shipping"]
+
+
+def test_a_full_disk_is_named_before_any_job(tmp_path, monkeypatch):
+    file, usage = study_in(tmp_path / "a"), shutil.disk_usage(tmp_path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=1000))
+    with pytest.raises(augbench.UserError, match="results is full"):
+        run_study(file, None, 1, False, [])
 
 
 def test_a_folder_survives_a_failure_while_it_is_replaced(tmp_path, monkeypatch):

@@ -26,6 +26,9 @@ def served(tmp_path, empty_cache):
         def log_request(self, *_):
             requested.append(self.path)
 
+        def copyfile(self, source, target):
+            target.write(source.read(1 if "torn" in self.path else -1))
+
     with http.server.HTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield folder, f"http://127.0.0.1:{server.server_port}", requested
@@ -52,6 +55,17 @@ def test_sources_are_tried_in_order_until_the_checksum_is_right(served, monkeypa
     assert (fetching.fetch("one") / "one.txt").read_text() == "one"
     fetching.fetch("one")
     assert requested == ["/gone/one.txt", "/wrong/one.txt", "/right/one.txt"]
+
+
+def test_a_torn_download_is_not_kept_even_without_a_checksum(served, monkeypatch, empty_cache):
+    folder, url, _ = served
+    (folder / "torn").mkdir()
+    (folder / "torn" / "one.txt").write_text("one")
+    use_catalog(monkeypatch, [{"url": f"{url}/torn/"}])
+    fetching.catalog()["one"].files["one.txt"] = None
+    with pytest.raises(UserError, match="Could not get one"):
+        fetching.fetch("one")
+    assert not list(empty_cache.rglob("*one.txt"))
 
 
 @pytest.mark.parametrize("kind", ["zip", "bztar"])

@@ -197,6 +197,9 @@ def test_each_setting_reruns_what_depends_on_it_and_nothing_else(bench, subtests
             os.utime(file, (0, 0))
             bench.check(base, patterns)
             file.write_bytes(before)
+    with subtests.test("a folder that was copied without Snakemake's record"):
+        shutil.rmtree(bench.folder / "results" / ".snakemake")
+        bench.check(base, "*")
 
 
 @pytest.mark.parametrize("method", [*AUGMENTERS.values(), *CLASSIFIERS.values(), *STEPS.values()])

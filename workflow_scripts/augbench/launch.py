@@ -18,7 +18,7 @@ from augbench.corpus.settings import Reading
 from augbench.engines import hardware
 from augbench.engines.settings import MULTILINGUAL_ENCODER
 from augbench.errors import UserError
-from augbench.progress import say
+from augbench.progress import MEGABYTE, say
 from augbench.settings import checked
 from augbench.study import layout
 from augbench.study.folder import OUTPUT_VARIABLE, check_owner, closing_words
@@ -134,10 +134,24 @@ def run_study(
 
         for name in (name for name, own in study.datasets.items() if not own.catalog):
             say(f"{forecast(study, name, cores)} Leave out `tuned` (--quick) for a quicker answer.")
+    _check_space(output)
     status = _snakemake(file, output, [*place, *(extra or QUIET)])
+    if status:
+        # A job cannot log that its log is full.
+        _check_space(output)
     if status == 0 and not extra:
         print(closing_words(output))
     return status
+
+
+def _check_space(output: Path) -> None:
+    for folder in (output, paths.cache("downloads").parent):
+        existing = next(own for own in (folder, *folder.parents) if own.exists())
+        if shutil.disk_usage(existing).free < MEGABYTE:
+            raise UserError(
+                f"The disk that holds {folder} is full. Free some space, for example with "
+                "`augbench cache --prune 30`, and run the same command again."
+            )
 
 
 def fetch_for(file: Path) -> int:

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import regex
-import webencodings
 
 from augbench.corpus.settings import Reading
 from augbench.errors import UserError, some, unknown
@@ -81,6 +80,8 @@ def _filled(rows: Iterable[Record]) -> Iterator[Record]:
 
 
 def _decoded(path: Path, encoding: str) -> Iterator[str]:
+    import webencodings
+
     # Legacy encodings cannot be told apart for certain, and a wrong guess garbles text.
     codec = webencodings.Encoding(encoding, codecs.lookup(encoding))
     newlines, rest, passed = io.IncrementalNewlineDecoder(None, translate=True), "", 0

@@ -29,6 +29,12 @@ def check_owner(output: Path, study_file: Path) -> None:
         raise UserError(f"{output} holds files that augbench did not write. {fix}")
 
 
+def distrust_unrecorded(output: Path) -> None:
+    """Without its own record, as in a copied folder, Snakemake takes any output for current."""
+    if not any(any(output.glob(f".snakemake/{kind}")) for kind in ("metadata/*", "*.db")):
+        shutil.rmtree(output / "receipts", ignore_errors=True)
+
+
 def claim(output: Path, study_file: Path) -> FileLock:
     """Keep the lock for as long as the run lasts. It ends with the process, however that ends."""
     lock = FileLock(output / ".lock", thread_local=False)
