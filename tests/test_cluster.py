@@ -50,7 +50,7 @@ def test_the_leaderboard_equals_a_local_runs(tmp_path, tiny_bert, monkeypatch):
     assert {job["JobState"] for job in jobs.values()} == {"COMPLETED"}
     assert all(job["TimeLimit"] < "02:00:00" for job in jobs.values())
     assert all(1000 < int(job["MinMemoryNode"].rstrip("M")) < 4000 for job in jobs.values())
-    # Of 23 jobs, 6 ran on the login node and 12 in three bundles.
+    # The rest ran on the login node, or inside these bundles.
     assert {name: job.get("TresPerJob") == "gres:gpu:1" for name, job in jobs.items()} == {
         "augment_wildcards_a_typos": False,
         "augment_shard_wildcards_a_tiny_imf_1of2": True,

@@ -2,6 +2,7 @@
 
 import random
 import sys
+import time
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,6 +17,8 @@ from augbench.augmenters.base import Outcome, Request, TextAugmenter
 from augbench.engines.hardware import Device
 from augbench.errors import UserError, counted
 from augbench.hashing import digest
+
+SECONDS_PER_YIELD = 0.2
 
 
 class Plugin(TextAugmenter):
@@ -42,15 +45,18 @@ class Plugin(TextAugmenter):
         self, requests: Sequence[Request], device: Device
     ) -> Iterator[tuple[Sequence[int], Sequence[Outcome]]]:
         states = random.getstate(), np.random.get_state()  # noqa: NPY002
+        outcomes, yielded = list[Outcome](), time.monotonic()
         try:
-            for place, request in enumerate(requests):
+            for end, request in enumerate(requests, 1):
                 # Libraries such as nlpaug draw from the global streams.
                 seed = request.copy_seed
                 random.seed(seed + 1)
                 np.random.seed(seed % 2**32)  # noqa: NPY002
                 with _blamed(self.file, f" (on the text {request.text[:60]!r})"):
-                    outcome = self.rewrite(request.text, random.Random(seed))
-                yield [place], [outcome]
+                    outcomes.append(self.rewrite(request.text, random.Random(seed)))
+                if end == len(requests) or time.monotonic() - yielded > SECONDS_PER_YIELD:
+                    yield range(end - len(outcomes), end), outcomes
+                    outcomes, yielded = [], time.monotonic()
         finally:
             random.setstate(states[0])
             np.random.set_state(states[1])  # noqa: NPY002

@@ -11,7 +11,7 @@ from augbench.analysis import verdicts
 from augbench.analysis.intervals import Design, Scores
 from augbench.analysis.metrics import Metric, metrics_for, per_class, score_of_nothing
 from augbench.augmenters.duplicate import CLASS_WEIGHTS
-from augbench.classifiers.consensus import CONTROLS
+from augbench.classifiers.consensus import CONTROLS, SOURCE
 from augbench.corpus.labels import class_sizes
 from augbench.corpus.splits import Splits
 from augbench.experiment.choice import choose, validation_scores
@@ -116,7 +116,7 @@ def summarise(
     scores = {
         arm: designs.test.first(len(own.test)).scores(metric, own.test)
         for arm, own in outcomes.items()
-        if not arm.copies
+        if not arm.copies and arm._replace(augmenter=SOURCE) in outcomes
     }
     return Summary(
         contrasts=contrasts(scores, designs.test, useful_gain),

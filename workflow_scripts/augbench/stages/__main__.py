@@ -10,8 +10,8 @@ from augbench.stages import warm
 gc.set_threshold(100_000)
 if sys.argv[1] == warm.SERVE:
     warm.serve(sys.argv[2])
-elif address := warm.address():
-    sys.exit(warm.hand_over(address, sys.argv[1:]))
+elif (status := warm.hand_over(sys.argv[1:])) is not None:
+    sys.exit(status)
 else:
     from augbench.stages.job import run
 

@@ -53,10 +53,10 @@ def run(
         among = among[files.texts["admitted"].to_numpy()[among]]
         texts, admitted, _ = run_steps(fold_steps, files.texts["text"].tolist(), among)
         among = among[admitted[among] & (not obstacle)]
-        rows, counts = (
-            files.rows.assign(text=texts).iloc[among],
-            copies_per_row(strata[among], copies, balance),
-        )
+        rows = files.rows.assign(text=texts).iloc[among]
+        # As a fit would count them, so that it finds its copies stored.
+        own = rarest_label(files.labels[among]) if method.scope == "fold" else strata[among]
+        counts = copies_per_row(own, copies, balance)
         return augment_rows(method, rows[share], counts[share], seed, device, finish=again)
 
     made = copies_of(np.flatnonzero(used))

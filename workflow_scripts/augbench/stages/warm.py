@@ -41,16 +41,15 @@ def start(threads: Iterable[int], environment: dict[str, str]) -> list[object]:
     return [folder, *servers]
 
 
-def address() -> str | None:
-    """Of the server for this job, if there is one."""
-    folder, threads = os.environ.get(FOLDER_VARIABLE), os.environ.get("OMP_NUM_THREADS")
-    return f"{folder}/{threads}" if folder and Path(f"{folder}/{threads}").is_socket() else None
-
-
-def hand_over(address: str, arguments: Sequence[str]) -> int:
-    """Returns the job's exit status."""
+def hand_over(arguments: Sequence[str]) -> int | None:
+    """Returns the job's exit status, or None if there is no server for it."""
+    if not (folder := os.environ.get(FOLDER_VARIABLE)):
+        return None
     with socket.socket(socket.AF_UNIX) as server:
-        server.connect(address)
+        try:
+            server.connect(f"{folder}/{os.environ.get('OMP_NUM_THREADS')}")
+        except OSError:
+            return None
         socket.send_fds(server, [b"\n"], [sys.stderr.fileno()])
         server.sendall(json.dumps([arguments, str(Path.cwd()), dict(os.environ)]).encode() + b"\n")
         return int(server.recv(1) != SUCCESS)
@@ -64,9 +63,8 @@ def serve(address: str) -> None:
     from importlib import import_module
 
     listener = socket.socket(socket.AF_UNIX)
-    listener.bind(f"{address}.new")
+    listener.bind(address)
     listener.listen(socket.SOMAXCONN)
-    Path(f"{address}.new").rename(address)
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         with listener.accept()[0] as client, suppress(ValueError, OSError):
             [log] = socket.recv_fds(client, 1, 1)[1]

@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 from augbench.classifiers.base import SteppedClassifier
 from augbench.study.arms import arms_of
-from augbench.study.schema import BEST_ARM, Study
+from augbench.study.schema import BEST_ARM, NONE, Study
 
 CHARACTERS_A_TOKEN, MOST_TOKENS = 4.5, 256
 # Seconds of one core, with the default models. A network's are for each token that it reads.
 STARTING, HANDLING_A_ROW, ENCODING_A_TOKEN, GENERATING_A_TOKEN = 2, 2e-4, 1.5e-4, 0.02
+# The learning curve's twenty small fits take as long as this many on all rows.
+CURVE_FITS = 8
 TRAINING_A_TOKEN = {"tuned": 1.3e-3, "bilstm": 1.3e-4, "textcnn": 4e-5, "consensus": 3e-4}
 
 
@@ -48,19 +50,16 @@ def cost_of(study: Study, stage: str, job: dict[str, str], size: Size) -> Cost:
     elif stage in ("train", "train_best", "audit"):
         design, classifier = study.design(dataset), job["classifier"]
         repeats = min(study.classifiers_of()[classifier].repeats or design.repeats, design.repeats)
-        augmenter = BEST_ARM if stage == "train_best" else job.get("augmenter", "none")
+        augmenter = BEST_ARM if stage == "train_best" else job.get("augmenter", NONE)
         fits = repeats * design.splits_a_repeat * len(arms_of(study, classifier, augmenter))
         learning = design.train or size.rows * (1 - 1 / (design.folds or size.rows))
         rows = int(learning * (1 - design.validation))
         seconds += fits * _fit_seconds(study, classifier, rows, size, texts / size.rows)
     elif stage in ("advise", "export"):
-        each = {
-            name: _fit_seconds(study, name, size.rows, size, 1) for name in study.classifiers_of()
-        }
-        if stage == "advise":
-            # Twenty small fits, and of `tuned` only if there is nothing else.
-            each = {name: 8 * each[name] for name in each if name != "tuned" or len(each) == 1}
-        seconds += max(each.values())
+        models = study.classifiers_of()
+        cheap = [name for name, model in models.items() if not model.costly]
+        names, count = (cheap or models, CURVE_FITS) if stage == "advise" else (models, 1)
+        seconds += count * max(_fit_seconds(study, name, size.rows, size, 1) for name in names)
     return Cost(seconds, texts, fits)
 
 

@@ -90,11 +90,8 @@ class Needs:
         models = self._classifiers(stage, job)
         if not models:
             return self._runs_model(stage, job)
-        if self.study.device == "cuda":
-            return any(model.gains_from_gpu or model.reads == "vectors" for model in models) or (
-                self._looks_up_generated(stage, job, models)
-            )
-        gains = any(model.gains_from_gpu for model in models)
+        forced = self.study.device == "cuda"
+        gains = any(m.gains_from_gpu or (forced and m.reads == "vectors") for m in models)
         return gains or self._looks_up_generated(stage, job, models)
 
     def _looks_up_generated(self, stage: str, job: Job, models: list[Classifier]) -> bool:
