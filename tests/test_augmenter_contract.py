@@ -81,7 +81,9 @@ class TestTextAugmenters:
     @pytest.mark.parametrize("check", contract.CONTRACT)
     def test_it_keeps_the_contract(self, make, name, check):
         idle = name == "duplicate" and check == contract.changes_some_texts
-        assert bool(fault := check(make(name))) == idle, fault
+        # Short of all, the rows that are flipped are a share of the whole set.
+        settings = {"flipped": 1} if name in ("antonym", "negation") else {}
+        assert bool(fault := check(make(name, **settings))) == idle, fault
 
     def test_another_seed_gives_other_copies(self, make, name):
         first, other = (run(make(name), seed=seed).frame["text"] for seed in (1, 2))

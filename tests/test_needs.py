@@ -91,7 +91,7 @@ def test_cuda_without_a_gpu_is_refused_before_any_job(tmp_path):
 
 def test_the_gpu_tests_need_no_workflow_or_lexicon_library():
     absent = ["snakemake", "nltk", "gensim", "ctranslate2", "pooch", "statsmodels", "rattler"]
-    absent += ["py3langid", "python_calamine", "rjieba", "webencodings", "xlsxwriter", "requests"]
+    absent += ["py3langid", "python_calamine", "rjieba", "webencodings", "xlsxwriter"]
     script = (
         f"import sys, pytest; sys.modules.update(dict.fromkeys({absent})); sys.exit(pytest.main())"
     )

@@ -11,7 +11,7 @@ from fnmatch import fnmatch
 
 import pytest
 
-from augbench import paths
+from augbench import atomic, paths
 from augbench.augmenters import AUGMENTERS
 from augbench.classifiers import CLASSIFIERS
 from augbench.corpus.settings import Evaluation
@@ -121,6 +121,7 @@ class Bench:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_text("{}")
         (results / ".augbench.json").write_text(json.dumps({"study": "../study.yaml"}))
+        atomic.write_text(results / ".snakemake" / "metadata" / "none yet", "")
         subprocess.run([*command, "--touch", "--forceall"], check=True, capture_output=True)
 
     def planned(self, settings):
