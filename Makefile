@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The release that the tests and the published figures were run with.
 TORCH ?= torch==2.13.0
-# About an hour on 2 cores. docs/performance.md names the longer ones.
+# docs/performance.md names those that need SetFit or take much longer.
 BENCHMARKS ?= edits encoder mlp networks generation preprocessing leaks study
 
 .PHONY: run test test-cluster lint format bench

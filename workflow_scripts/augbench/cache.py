@@ -45,8 +45,8 @@ def prune(days: float) -> str:
     """Also removes what killed jobs left behind over a day ago."""
     old = [item.folder for item in items() if item.days >= days]
     for section in (*map(paths.cache, SECTIONS), store.root()):
-        drafts = (path for path in section.rglob(f"{atomic.DRAFT}*") if _days(path) >= 1)
-        old += [draft for draft in drafts if draft.parent not in old]
+        old += [draft for draft in section.rglob(f"{atomic.DRAFT}*") if _days(draft) >= 1]
+    old = [folder for folder in old if set(folder.parents).isdisjoint(old)]
     freed = sum(map(_size, old))
     for folder in old:
         # Renamed first, so that no job meets half of a model.
