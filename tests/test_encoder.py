@@ -124,3 +124,19 @@ def test_batches_keep_their_budget_and_halve_after_running_out_of_memory(workers
     assert sorted(row for _, done in run_batches(run, batches, workers) for row in done) == list(
         range(10_000)
     )
+
+
+def test_dropout_in_batches_equals_transformers_text_by_text(tiny_bert, device):
+    import torch
+    from transformers import AutoModel
+
+    encoder, seeds = Encoder(EncoderSettings(model=tiny_bert), device), range(len(TEXTS))
+    model = AutoModel.from_pretrained(tiny_bert, attn_implementation="eager").train()
+    found = encoder.with_dropout(TEXTS, seeds)
+    alone = [encoder.with_dropout([text], [seed])[0] for seed, text in enumerate(TEXTS)]
+    np.testing.assert_allclose(found, alone, atol=1e-4)
+    # A GPU's fused dropout draws in another order.
+    for seed, ids in enumerate(encoder.token_ids(TEXTS) if device == "cpu" else []):
+        torch.manual_seed(seed)
+        expected = model(torch.tensor([ids])).last_hidden_state[0].mean(0).detach()
+        np.testing.assert_allclose(found[seed], expected, atol=1e-4)

@@ -1,9 +1,11 @@
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from copy import copy as shallow_copy
 from itertools import permutations
 
 import pytest
+from nltk.corpus.reader import WordNetCorpusReader
 
 import augbench
 from augbench import lexicon
@@ -135,3 +137,11 @@ def test_chinese_is_edited_by_the_word(method):
 def test_japanese_and_thai_are_left_alone():
     texts = ["カードが届きません。 返金して ください", "บัตรของฉัน ถูกปฏิเสธ เมื่อวาน"]
     assert not any(augbench.augment(texts, name)["changed"].any() for name in ("rd", "rs", "aeda"))
+
+
+def test_the_lazy_index_equals_nltks_own(wordnet):
+    reader = shallow_copy(lexicon.wordnet())
+    lazy, reader._lemma_pos_offset_map = reader._lemma_pos_offset_map, defaultdict(dict)
+    WordNetCorpusReader._load_lemma_pos_offset_map(reader)
+    assert len(reader._lemma_pos_offset_map) > 100_000 and "no such word" not in lazy
+    assert all(lazy[lemma] == own for lemma, own in reader._lemma_pos_offset_map.items())

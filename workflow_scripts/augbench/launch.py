@@ -2,9 +2,8 @@
 
 import os
 import shutil
-import subprocess
-import sys
 from collections.abc import Mapping, Sequence
+from contextlib import chdir
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -166,17 +165,19 @@ def fetch_for(file: Path) -> int:
 
 
 def _snakemake(file: Path, output: Path, arguments: Sequence[str]) -> int:
+    """In this process, which has already imported half of what the Snakefile needs."""
+    from snakemake.cli import main
+
     paths.pin_folders()
-    command = [
-        *(sys.executable, "-P", "-m", "snakemake", "--snakefile", paths.WORKFLOW / "Snakefile"),
-        *_default_profile(),
-        *("--configfile", file.absolute(), "--directory", output),
-        *arguments,
-    ]
-    environment = os.environ | {OUTPUT_VARIABLE: str(output)}
-    with subprocess.Popen([str(part) for part in command], env=environment) as snakemake:
-        try:
-            return snakemake.wait()
-        except KeyboardInterrupt:
-            snakemake.wait()
+    os.environ[OUTPUT_VARIABLE] = str(output)
+    where = ["--snakefile", paths.WORKFLOW / "Snakefile", "--directory", output]
+    options = [*where, *_default_profile(), "--configfile", file.absolute(), *arguments]
+    try:
+        with chdir(Path.cwd()):
+            main(list(map(str, options)))
+    except SystemExit as end:
+        # The Snakefile ends with a message, and Snakemake with a status.
+        if isinstance(end.code, str):
             raise
+        return end.code or 0
+    return 0

@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 from augbench import paths
@@ -18,9 +19,31 @@ def _stop_words() -> frozenset[str]:
     return frozenset((paths.WORKFLOW / "data" / "stop_words.txt").read_text("utf-8").split())
 
 
+@lru_cache(maxsize=2**16)
 def is_stop_word(word: str) -> bool:
     """A contraction is one if all its parts are."""
     return _stop_words().issuperset(word.lower().replace("’", "'").split("'"))
+
+
+class LazyIndex(dict):
+    """Each lemma's synsets by part of speech. NLTK would parse all 155,000 lines at once."""
+
+    def __init__(self, folder: Path, satellites: set[int]) -> None:
+        self.satellites, self.lines = satellites, {}
+        for part, name in zip(PARTS_OF_SPEECH, ("noun", "verb", "adj", "adv"), strict=True):
+            lines = (folder / f"index.{name}").read_text("utf-8").splitlines()
+            self.lines[part] = {line.partition(" ")[0]: line for line in lines if line[0] != " "}
+
+    def __contains__(self, lemma: object) -> bool:
+        return bool(self[lemma])
+
+    def __missing__(self, lemma: str) -> dict[str, list[int]]:
+        found = {part: own[lemma].split() for part, own in self.lines.items() if lemma in own}
+        # The third field counts the offsets that end the line.
+        offsets = {part: list(map(int, own[-int(own[2]) :])) for part, own in found.items()}
+        if "a" in offsets:
+            offsets["s"] = [offset for offset in offsets["a"] if offset in self.satellites]
+        return self.setdefault(lemma, offsets)
 
 
 @cache
@@ -31,6 +54,9 @@ def wordnet() -> Any:
     class EnglishWordNet(WordNetCorpusReader):
         def map_wn(self, version: str = "wordnet") -> None:
             """Only other languages need this map, which takes seconds to build."""
+
+        def _load_lemma_pos_offset_map(self) -> None:
+            self._lemma_pos_offset_map = LazyIndex(Path(folder), self.satellite_offsets)
 
     folder = str(fetch("wordnet"))
     # NLTK reads only below the folders on this list.

@@ -17,6 +17,6 @@ class Aeda(WordEdit):
 
     def edit(self, text: Words, rng: Random) -> str:
         openings = text.openings()
-        count = rng.randint(1, int(self.rate * text.length() + 1)) if self.rate else 0
+        count = rng.randint(1, int(self.rate * text.length + 1)) if self.rate else 0
         chosen = rng.sample(openings, min(count, len(openings)))
         return text.inserted({place: rng.choice(self.marks) for place in chosen})

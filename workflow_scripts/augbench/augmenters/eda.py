@@ -19,7 +19,7 @@ class EdaEdit(WordEdit):
     citation = "Wei and Zou 2019"
 
     def count(self, text: Words) -> int:
-        return max(1, int(self.rate * text.length() + 1e-9)) if self.rate else 0
+        return max(1, int(self.rate * text.length + 1e-9)) if self.rate else 0
 
 
 class RandomDeletion(EdaEdit):
@@ -58,6 +58,11 @@ class SynonymEdit(WordEdit):
         return lexicon.all_synonyms(word) if self.faithful else lexicon.close_synonyms(word.lower())
 
     def synonyms(self, text: Words, place: int) -> Sequence[str]:
+        if place not in text.synonyms:
+            text.synonyms[place] = self._fitting(text, place)
+        return text.synonyms[place]
+
+    def _fitting(self, text: Words, place: int) -> Sequence[str]:
         word = text.words[place]
         if lexicon.is_stop_word(word):
             return ()

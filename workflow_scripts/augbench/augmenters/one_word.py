@@ -23,7 +23,7 @@ class DeleteOne(WordEdit):
     citation = CITATION
 
     def edit(self, text: Words, rng: Random) -> str:
-        return text.without([rng.randrange(len(text))] if text.length() > 1 else [])
+        return text.without([rng.randrange(len(text))] if text.length > 1 else [])
 
 
 class ClosestNeighbour(NeighbourEdit, SynonymEdit):

@@ -1,6 +1,7 @@
 """Augmenters that reverse a few rows' meaning and labels, and permute the others."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import islice
 from typing import Any, ClassVar
 
@@ -45,13 +46,14 @@ class Reversal(Permutation):
             )
         made = dict(zip(rows.wanted(), super().together(rows, device), strict=True))
         flipped = flip_labels(rows.labels, self.opposites)
+        reverse = cache(lambda text: self.reversed(self.words(text)))
         for copy in range(max(rows.copies)):
             copied = [row for row, count in enumerate(rows.copies) if count > copy]
             quota = max(round(self.flipped * len(copied)), self.flipped > 0)
             paired = [row for row in copied if flipped[row] is not None]
             # Luck follows the text, so folds that share a row tend to flip it alike.
             paired.sort(key=lambda row: seed_from(rows.seeds[row], copy, "flip"))
-            tried = ((row, self.reversed(self.words(rows.texts[row]))) for row in paired)
+            tried = ((row, reverse(rows.texts[row])) for row in paired)
             for row, text in islice(((row, text) for row, text in tried if text), quota):
                 made[row, copy] = Made(text, flipped[row])
         return list(made.values())
@@ -81,15 +83,20 @@ class Antonym(Reversal):
     def reversed(self, text: Words) -> str | None:
         tags = lexicon.tags(text.words)
         for part, (plain, inflected) in TAGS.items():
-            for place, (word, tag) in enumerate(zip(text.words, tags, strict=True)):
-                if self.faithful:
-                    if tag in plain + inflected and (new := lexicon.any_antonym(word, part)):
-                        return text.replaced({place: new})
-                elif tag in plain and not (lexicon.is_stop_word(word) or text.is_name(place)):
-                    new = lexicon.close_antonym(word.lower(), part)
-                    if new and text.suits_article(place, new):
-                        return text.replaced({place: lexicon.cased_like(word, new)})
+            for place, tag in enumerate(tags):
+                suits = tag in plain or (self.faithful and tag in inflected)
+                if suits and (new := self._antonym(text, place, part)):
+                    return text.replaced({place: new})
         return None
+
+    def _antonym(self, text: Words, place: int, part: str) -> str | None:
+        word = text.words[place]
+        if self.faithful:
+            return lexicon.any_antonym(word, part)
+        if lexicon.is_stop_word(word) or text.is_name(place):
+            return None
+        new = lexicon.close_antonym(word.lower(), part)
+        return lexicon.cased_like(word, new) if new and text.suits_article(place, new) else None
 
 
 class Negation(Reversal):

@@ -11,6 +11,9 @@ from augbench.augmenters.base import Blend, BlendAugmenter, Request, VectorAugme
 if TYPE_CHECKING:
     from augbench.engines.encoder import Encoder
 
+# Among this many, enough texts have one length to fill batches. A killed job loses them.
+REQUESTS_AT_ONCE = 768
+
 
 class Noise(VectorAugmenter):
     """Adds Gaussian noise to a row's vector."""
@@ -36,7 +39,9 @@ class Dropout(VectorAugmenter):
     citation = "Kesgin and Amasyali 2024"
 
     def vectors(self, requests: Sequence[Request], encoder: "Encoder") -> Iterator[np.ndarray]:
-        return (encoder.with_dropout(request.text, request.copy_seed) for request in requests)
+        for start in range(0, len(requests), REQUESTS_AT_ONCE):
+            own = requests[start : start + REQUESTS_AT_ONCE]
+            yield from encoder.with_dropout([r.text for r in own], [r.copy_seed for r in own])
 
 
 class Mixup(BlendAugmenter):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 REQUESTS_AT_ONCE = 3000
 # Neighbours fetched beyond those wanted, as case variants and codes are passed over.
 SPARE = 10
+_LOWER_CASE = regex.compile(r"[\p{Ll}_ -]+")
 
 
 class NeighbourEdit(WordEdit):
@@ -33,7 +34,7 @@ class NeighbourEdit(WordEdit):
 
     def suits(self, word: str, neighbour: str) -> bool:
         # Unless faithful, neither names nor codes.
-        plain = self.faithful or bool(regex.fullmatch(r"[\p{Ll}_ -]+", neighbour))
+        plain = self.faithful or bool(_LOWER_CASE.fullmatch(neighbour))
         return plain and neighbour.lower() != word.lower()
 
     def assets(self) -> list[Asset]:

@@ -1,8 +1,8 @@
 """A text as the words that may be edited, and the gaps around them, which stay byte for byte."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache
 
 import regex
 
@@ -44,6 +44,7 @@ _CHINESE_NEGATORS = frozenset("不没沒无無未别別非勿")
 _SENTENCE_END = regex.compile(rf"[.!?\n][{_OPENING}{_CLOSING}\s]*$")
 
 
+@lru_cache(maxsize=2**16)
 def is_negator(word: str) -> bool:
     lower = word.lower().replace("’", "'")
     if lower in NEGATORS or lower.endswith("n't") or lower.startswith("n'"):
@@ -84,6 +85,8 @@ class Words:
     #: The spans that the user's patterns match, and the built-in ones unless faithful.
     protected: list[tuple[int, int]]
     faithful: bool
+    #: Each place's synonyms, once looked up. A text is edited many times over.
+    synonyms: dict[int, Sequence[str]] = field(default_factory=dict, compare=False)
 
     @classmethod
     def of(cls, text: str, protect: Iterable[str] = (), faithful: bool = False) -> "Words":
@@ -107,6 +110,7 @@ class Words:
     def __len__(self) -> int:
         return len(self.words)
 
+    @cached_property
     def length(self) -> int:
         """The papers' L: the number of words, editable or not."""
         text = self.joined(self.words)

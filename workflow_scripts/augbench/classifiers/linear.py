@@ -10,6 +10,11 @@ from augbench.engines.hardware import Device, choose_device
 GPU_WORK = 50_000_000
 # Solving stops when a step gains less than this share of the loss.
 TOLERANCE = 1e-5
+# OpenBLAS multiplies small matrices without repacking them, three times as fast with AVX-512.
+BLOCK_ROWS, FEW_CLASSES = 64, 16
+
+#: From classes x width to classes x rows, and back. They are nearly all of the work.
+Products = tuple[Callable, Callable]
 
 
 class Linear(Logistic):
@@ -67,8 +72,11 @@ class PreconditionedSolver:
         # Classes lie on the first axis, along which numpy reduces fastest.
         self.targets = np.ascontiguousarray(targets.T * shares, np.float32)
         self.shares, self.multi_label = shares.astype(np.float32), multi_label
-        self.forward, self.backward = _products(features, device)
+        block = BLOCK_ROWS if len(self.targets) <= FEW_CLASSES else len(features)
+        products = _on_gpu(features) if device == "cuda" else _in_blocks(features, block)
+        self.forward, self.backward = products
         spread, self.axes = np.linalg.eigh(real.T @ real)
+        self.inverse = np.ascontiguousarray(self.axes.T)
         # The last coordinate is the bias, which is not penalised.
         self.spread = np.append(spread.clip(0), len(real))
         self.penalised = np.arange(len(self.spread)) < len(spread)
@@ -109,20 +117,30 @@ class PreconditionedSolver:
 
     def _unrotated(self, solution: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         single = solution.astype(np.float32)
-        return single[:, :-1] @ self.axes.T, single[:, -1]
+        return single[:, :-1] @ self.inverse, single[:, -1]
 
 
-def _products(features: np.ndarray, device: str) -> tuple[Callable, Callable]:
-    """From classes x width to classes x rows, and back. They are nearly all of the work."""
-    if device == "cpu":
-        return lambda weight: np.ascontiguousarray(
-            (features @ weight.T).T
-        ), lambda errors: errors @ features
+def _in_blocks(features: np.ndarray, size: int) -> Products:
+    whole = len(features) - len(features) % size
+    blocks, rest = features[:whole].reshape(-1, size, features.shape[1]), features[whole:]
+
+    def forward(weight: np.ndarray) -> np.ndarray:
+        most = (weight @ blocks.mT).swapaxes(0, 1).reshape(len(weight), whole)
+        return np.hstack([most, weight @ rest.T])
+
+    def backward(errors: np.ndarray) -> np.ndarray:
+        most = errors[:, :whole].reshape(len(errors), len(blocks), size).swapaxes(0, 1)
+        return (most @ blocks).sum(axis=0) + errors[:, whole:] @ rest
+
+    return forward, backward
+
+
+def _on_gpu(features: np.ndarray) -> Products:
     import torch
 
-    table = torch.as_tensor(features, device=device)
+    table = torch.as_tensor(features, device="cuda")
 
     def times(matrix: torch.Tensor) -> Callable:
-        return lambda small: (torch.as_tensor(small, device=device) @ matrix).cpu().numpy()
+        return lambda small: (torch.as_tensor(small, device="cuda") @ matrix).cpu().numpy()
 
     return times(table.T), times(table)

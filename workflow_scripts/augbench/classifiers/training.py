@@ -11,7 +11,7 @@ from torch.optim.adamw import adamw
 
 from augbench.classifiers.base import Fit, Pool, Stopping, cross_entropy
 from augbench.corpus.labels import decided
-from augbench.engines.batching import run_batches, token_batches
+from augbench.engines.batching import in_order, run_batches, token_batches
 from augbench.sequences import PADDING
 
 TOKEN_BUDGET = {"cpu": 4096, "cuda": 131_072}
@@ -58,9 +58,7 @@ class Network(torch.nn.Module):
         lengths = [sum(map(len, row)) for row in inputs.reshape(len(inputs), -1)]
         batches = token_batches(lengths, TOKEN_BUDGET[self.device.type])
         with torch.inference_mode():
-            found = run_batches(lambda rows: compute(inputs[rows]).cpu().numpy(), batches)
-            rows, parts = zip(*found, strict=True)
-        return np.concatenate(parts)[np.argsort(np.concatenate(rows))]
+            return in_order(run_batches(lambda rows: compute(inputs[rows]).cpu().numpy(), batches))
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: value.cpu().numpy().copy() for name, value in self.state_dict().items()}

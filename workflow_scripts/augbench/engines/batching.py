@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+import numpy as np
+
 Result = TypeVar("Result")
 
 
@@ -58,6 +60,12 @@ def run_batches(
                 yield from running.popleft().result()
         for future in running:
             yield from future.result()
+
+
+def in_order(batches: Iterable[tuple[list[int], np.ndarray]]) -> np.ndarray:
+    """The results of one or more batches, by their positions."""
+    rows, results = zip(*batches, strict=True)
+    return np.concatenate(results)[np.argsort(np.concatenate(rows))]
 
 
 def _is_out_of_memory(error: Exception) -> bool:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from augbench.engines.backbone import Backbone
+from augbench.engines.backbone import TOKEN_BUDGET, Backbone
+from augbench.engines.batching import in_order, run_batches, token_batches
 from augbench.engines.hardware import Device
 from augbench.engines.pooling import Pooling
 from augbench.engines.settings import EncoderSettings
@@ -44,17 +45,22 @@ class Encoder:
 
     def encode(self, texts: Sequence[str]) -> np.ndarray:
         """The texts' vectors, without the store. Needs at least one text."""
-        rows, vectors = zip(*self._batches(texts), strict=True)
-        return np.concatenate(vectors)[np.argsort(np.concatenate(rows))]
+        return in_order(self._batches(texts))
 
-    def with_dropout(self, text: str, seed: int) -> np.ndarray:
-        """One pass with the model's own dropout on. A batch would share one random stream."""
-        import torch
+    def with_dropout(self, texts: Sequence[str], seeds: Sequence[int]) -> np.ndarray:
+        """A pass with the model's own dropout on. Each text's follows from its seed alone."""
+        from augbench.engines.dropout import DropoutByRow
 
-        [ids], model = self.token_ids([text]), self._trainee.torch_model
-        with torch.random.fork_rng(devices=[model.device] if model.device.type == "cuda" else []):
-            torch.manual_seed(seed)
-            return self.pooling(self._trainee.hidden([ids]), [len(ids)])[0]
+        ids, device = self.token_ids(texts), self.backbone.device
+
+        def run(rows: list[int]) -> np.ndarray:
+            with DropoutByRow([seeds[row] for row in rows], device):
+                hidden = self._trainee.hidden([ids[row] for row in rows])
+            return self.pooling(hidden, [len(ids[row]) for row in rows])
+
+        # Padding would change the shape of a text's masks, and so its draws.
+        batches = token_batches(list(map(len, ids)), TOKEN_BUDGET[device], padded=False)
+        return in_order(run_batches(run, batches))
 
     def count_cut(self, texts: Sequence[str]) -> int:
         """How many of the texts fill all the tokens that the model reads."""
@@ -85,8 +91,12 @@ class Encoder:
     @cached_property
     def _trainee(self) -> Backbone:
         """CTranslate2 has no dropout."""
+        from augbench.engines.packing import packed
+
         trainee = Backbone(self.model.name, "float32", self.backbone.device)
-        trainee.torch_model.train()
+        # Fused attention would draw its own masks.
+        trainee.torch_model.set_attn_implementation("eager")
+        packed(trainee.torch_model).train()
         return trainee
 
 
