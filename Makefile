@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The release that the tests and the published figures were run with.
 TORCH ?= torch==2.13.0
 # docs/performance.md names those that need SetFit or take much longer.
-BENCHMARKS ?= edits encoder mlp networks generation preprocessing leaks study
+BENCHMARKS ?= edits vectors generation encoder logistic mlp networks preprocessing leaks commands study
 
 .PHONY: run test test-cluster lint format bench
 

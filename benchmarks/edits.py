@@ -1,83 +1,77 @@
-"""The word edits through `augbench.augment`, on one core, and the start-up of each command.
+"""The word edits through `augbench.augment`, on one core, against the nearest edit of nlpaug's.
 
-Edits are against nlpaug's own, or its word deletion where it has none or needs a download.
+Both sides have the same WordNet, tagger and word vectors, already loaded.
 """
 
-import subprocess
-import sys
-import tempfile
 from functools import partial
-from pathlib import Path
+from unittest.mock import patch
 
-import pandas as pd
-from nlpaug.augmenter.word import RandomWordAug
+from gensim.models import KeyedVectors
+from nlpaug.augmenter.word import AntonymAug, RandomWordAug, SynonymAug, WordEmbsAug
+from nlpaug.model.word_dict import WordNet
+from nlpaug.model.word_embs import Word2vec
+from threadpoolctl import threadpool_limits
 
 import augbench
-from benchmarks.leaks import METHODS
+from augbench import lexicon
+from augbench.engines.neighbours import WordVectors
+from benchmarks.leaks import METHODS, VECTORS
 from benchmarks.timing import cache_without_store, paragraphs, reviews, row, timed
 
-COPIES, RATE = 3, 0.1
-PEERS = {
-    "rd": RandomWordAug("delete", aug_p=RATE, aug_max=None),
-    "rd_one": RandomWordAug("delete", aug_max=1),
-    "rs": RandomWordAug("swap", aug_p=RATE, aug_max=None),
-    "permutation": RandomWordAug("swap", aug_p=1, aug_max=None),
-}
-NLPAUG = """
-import sys, pandas as pd
-from nlpaug.augmenter.word import RandomWordAug
-texts = pd.read_csv(sys.argv[1])["text"].tolist()
-pd.Series(RandomWordAug("delete", aug_p=0.1).augment(texts * 3)).to_csv(sys.argv[2])
-"""
+COPIES, RATE = 3, {"aug_p": 0.1, "aug_max": None}
+#: The peers that look words up are slow, and get one text in this many.
+THINNED = 10
 
 
-def edits(samples: list[list[str]]) -> None:
-    row("Method", "Peer", *["Copies/s", "Peer's", "Ratio"] * len(samples))
-    for method, settings in METHODS.items():
-        peer, cells = method if method in PEERS else "rd", []
-        for texts in samples:
-            ours = partial(
-                augbench.augment, method=method, copies=COPIES, language="en", **settings
-            )
-            with cache_without_store():
-                ours(["Loading comes first."], labels=["a"])
-                seconds = timed(partial(ours, texts, labels=["a"] * len(texts)))[1]
-            theirs = timed(partial(PEERS[peer].augment, texts * COPIES))[1]
-            cells += [f"{COPIES * len(texts) / spent:,.0f}" for spent in (seconds, theirs)]
-            cells.append(f"{theirs / seconds:.2f}")
-        row(method, f"nlpaug's {peer}", *cells)
+def peers() -> dict[str, tuple[str, object]]:
+    vectors = Word2vec(top_k=5)
+    vectors.model = KeyedVectors.load_word2vec_format(str(WordVectors(VECTORS["vectors"]).file))
+    vectors._read()
+    neighbours = partial(WordEmbsAug, "word2vec", model=vectors)
+    deletion, shuffle = (
+        RandomWordAug("delete", **RATE),
+        RandomWordAug("swap", aug_p=1, aug_max=None),
+    )
+    return {
+        "rd": ("deletion", deletion),
+        "rd_one": ("deletion", RandomWordAug("delete", aug_max=1)),
+        "aeda": ("deletion, as a baseline", deletion),
+        "rs": ("swap", RandomWordAug("swap", **RATE)),
+        "permutation": ("swap", shuffle),
+        "negation": ("swap, as a baseline", shuffle),
+        "sr": ("synonyms", SynonymAug(**RATE)),
+        "ri": ("synonyms, as a baseline", SynonymAug(**RATE)),
+        "antonym": ("antonyms", AntonymAug(aug_max=1)),
+        "w2v": ("word vectors", neighbours(**RATE)),
+        "sr_one": ("word vectors", neighbours(aug_max=1)),
+        "rsi": ("word vectors, as a baseline", neighbours(aug_max=1)),
+    }
 
 
-def commands(texts: list[str]) -> None:
-    def seconds(*arguments) -> float:
-        run = partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True)
-        return timed(run, repeats=3)[1]
-
-    row("Command", "Seconds", "Baseline", "Its seconds", "Ratio")
-    with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "texts.csv"), Path(folder, "out.csv")
-        pd.DataFrame({"text": texts}).to_csv(source, index=False)
-        bare = ("python", "-c", "pass")
-        for command, (name, *baseline) in {
-            ("--help",): bare,
-            ("list",): bare,
-            ("cache",): bare,
-            ("augment", source, "--method", "rd", "--out", target): (
-                "nlpaug",
-                "-c",
-                NLPAUG,
-                source,
-                target,
-            ),
-        }.items():
-            ours, theirs = seconds("-m", "augbench", *command), seconds(*baseline)
-            row(command[0], f"{ours:.2f}", name, f"{theirs:.2f}", f"{theirs / ours:.2f}")
+def ours(method: str, texts: list[str]) -> float:
+    """Copies a second, with no word's synonyms or neighbours known yet."""
+    work = partial(augbench.augment, method=method, copies=COPIES, language="en", **METHODS[method])
+    with cache_without_store():
+        work(["Loading comes first."], labels=["a"])
+        lexicon.close_synonyms.cache_clear(), lexicon.close_antonym.cache_clear()
+        return COPIES * len(texts) / timed(partial(work, texts, labels=["a"] * len(texts)))[1]
 
 
+@threadpool_limits.wrap(limits=1)
+@patch.object(WordNet, "read", lambda _: lexicon.wordnet())
+@patch.object(WordNet, "pos_tag", lambda _, words: lexicon._tagger().tag(words))
 def main() -> None:
-    texts = reviews(3000)
-    edits([texts, paragraphs(texts, 10)])
-    commands(texts)
+    texts = reviews(6000)
+    samples = [texts[:3000], paragraphs(texts[3000:], 10)]
+    row("Method", "nlpaug's", "Sentences/s", "Peer's", "Ratio", "Paragraphs/s", "Peer's", "Ratio")
+    for method, (name, peer) in peers().items():
+        cells = []
+        for sample in samples:
+            own = ours(method, sample)
+            given = sample[:: 1 if isinstance(peer, RandomWordAug) else THINNED] * COPIES
+            theirs = len(given) / timed(partial(peer.augment, given))[1]
+            cells += [f"{own:,.0f}", f"{theirs:,.0f}", f"{own / theirs:.1f}"]
+        row(f"`{method}`", name, *cells)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The model-based augmenters against the usual way to run the same model and decoding.
 
-    python -m benchmarks.generation [gpt2 | mask_filling | back_translation | w2v] ...
+    python -m benchmarks.generation [AUGMENTER] ...
 
 Models are loaded before the clock starts, and no stored row is used.
 """
@@ -9,6 +9,7 @@ import sys
 from collections import Counter
 from difflib import SequenceMatcher
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,13 +17,17 @@ import transformers
 
 from augbench.augmenters import AUGMENTERS
 from augbench.augmenters.generation import requests_for
+from augbench.augmenters.llm import PROMPTS
+from augbench.engines.chat import LocalChat, Question
 from augbench.engines.masked import Gap
 from augbench.engines.neighbours import WordVectors
-from benchmarks.timing import cache_without_store, reviews, row, timed
+from augbench.engines.settings import ChatSettings
+from benchmarks.timing import cache_without_store, paragraphs, reviews, row, timed
 
 FORWARD, BACKWARD = "google-t5/t5-small", "google/flan-t5-base"
-# Enough for these texts. With more, one looping beam keeps the peer's batch going for minutes.
-PEER_TOKENS = 80
+# Times the longest input. With more, one looping beam keeps the peer's batch going for minutes.
+PEER_TOKENS = 1.3
+CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def ours(augmenter, requests):
@@ -36,19 +41,22 @@ def ours(augmenter, requests):
     return timed(partial(work, requests))
 
 
-def report(stage, count, seconds, peer_seconds, quality):
-    rates = (f"{count / spent:,.2f}" for spent in (seconds, peer_seconds))
-    row(stage, *rates, f"{peer_seconds / seconds:.1f}", quality)
+class Measured(NamedTuple):
+    count: int
+    unit: str
+    seconds: float
+    peer_seconds: float
+    quality: str
 
 
 def chunks(items, size):
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def gpt2(count=48):
+def gpt2(texts):
     """The peer gets the same prompts, sorted so that a batch wants about as many new tokens."""
     augmenter = AUGMENTERS["gpt2"](faithful=True)
-    requests = requests_for(augmenter, reviews(count), 3, 0)
+    requests = requests_for(augmenter, texts, 3, 0)
     [engine] = augmenter.engines("auto")
     _, seconds = ours(augmenter, requests)
     prompts = sorted(
@@ -88,12 +96,12 @@ def gpt2(count=48):
         found = {i: new for rows, made in batches for i, new in zip(rows, made, strict=True)}
         own = loss([found[i] for i in sorted(found)])
         quality = f"float32 loss of the new tokens {own:.2f}; peer's {loss(theirs):.2f}"
-    report("gpt2, 3 copies (copies/s)", len(requests), seconds, peer_seconds, quality)
+    return Measured(len(requests), "copies", seconds, peer_seconds, quality)
 
 
-def mask_filling(count=96, peer_count=12):
-    """The peer is slow, so it gets the first texts only. Rates are per word."""
-    augmenter, texts = AUGMENTERS["bert_imf"](faithful=True), reviews(count)
+def mask_filling(name, texts):
+    """The peer is slow, so it gets an eighth of the texts. Rates are per word."""
+    augmenter = AUGMENTERS[name](faithful=True)
     [engine] = augmenter.engines("auto")
     _, seconds = ours(augmenter, requests_for(augmenter, texts, 1, 0))
     pipeline = transformers.pipeline(
@@ -103,7 +111,7 @@ def mask_filling(count=96, peer_count=12):
     rng, gaps, best = np.random.default_rng(0), [], []
 
     def one_word_at_a_time():
-        for words in map(str.split, texts[:peer_count]):
+        for words in map(str.split, texts[: len(texts) // 8]):
             for place in range(len(words)):
                 gaps.append(
                     Gap(" ".join([*words[:place], ""]), " ".join(["", *words[place + 1 :]]))
@@ -125,15 +133,14 @@ def mask_filling(count=96, peer_count=12):
     ]
     words = sum(len(text.split()) for text in texts)
     quality = f"{np.mean(shared):.0%} of the sampling probability shared with float32"
-    report("bert_imf (words/s)", words, seconds, peer_seconds * words / len(gaps), quality)
+    return Measured(words, "words", seconds, peer_seconds * words / len(gaps), quality)
 
 
-def back_translation(count=32):
+def back_translation(texts):
     """The peer pads all texts to the longest and translates batches of 32, as nlpaug does."""
     augmenter = AUGMENTERS["back_translation"](faithful=True, forward=FORWARD, backward=BACKWARD)
-    texts = reviews(count)
+    count, engines = len(texts), augmenter.engines("auto")
     made, seconds = ours(augmenter, requests_for(augmenter, texts, 1, 0))
-    engines = augmenter.engines("auto")
     models = [e.model.load_torch(e.auto_class, e.device, "float32") for e in engines]
 
     def there_and_back():
@@ -145,7 +152,7 @@ def back_translation(count=32):
             ids, mask = (
                 inputs[key].to(engine.device).split(32) for key in ("input_ids", "attention_mask")
             )
-            limit = min(2 * ids[0].shape[1] + 10, PEER_TOKENS)
+            limit = int(PEER_TOKENS * ids[0].shape[1])
             outputs = (
                 model.generate(i, attention_mask=m, num_beams=4, max_new_tokens=limit)
                 for i, m in zip(ids, mask, strict=True)
@@ -170,15 +177,44 @@ def back_translation(count=32):
         f"peer's {likeness(theirs, texts):.2f}; "
         f"to each other {likeness(made, theirs):.2f}; {count - len(kept)} of {count} rejected"
     )
-    report("back_translation (texts/s)", count, seconds, peer_seconds, quality)
+    return Measured(count, "texts", seconds, peer_seconds, quality)
 
 
-def w2v(count=1000):
+def llm(texts):
+    """The peer gets the same questions in one batch. Rates are per token written."""
+    settings = ChatSettings(model=CHAT_MODEL)
+    chat = LocalChat(settings, "auto")
+    questions = [
+        Question(PROMPTS["paraphrase"].format(text=text), seed, 24 + len(text) // 2)
+        for seed, text in enumerate(texts)
+    ]
+    list(chat.answer([Question("The model is loaded first.", 0, 2)]))
+    made, seconds = timed(lambda: [r.text for _, found in chat.answer(questions) for r in found])
+    engine = chat.engine
+    tokenizer = engine.model.load_tokenizer()
+    model = engine.model.load_torch("AutoModelForCausalLM", engine.device, "float32")
+    inputs = tokenizer.apply_chat_template(
+        [[{"role": "user", "content": question.prompt}] for question in questions],
+        add_generation_prompt=True,
+        padding=True,
+        return_tensors="pt",
+        tokenizer_kwargs={"padding_side": "left"},
+    ).to(engine.device)
+    drawn = {"do_sample": True, "top_k": 0, **settings.model_dump(include={"top_p", "temperature"})}
+    limit = max(question.tokens for question in questions)
+    output, peer_seconds = timed(partial(model.generate, **inputs, max_new_tokens=limit, **drawn))
+    theirs = tokenizer.batch_decode(output[:, inputs["input_ids"].shape[1] :], True)
+    own, peer = (sum(map(len, tokenizer(side)["input_ids"])) for side in (made, theirs))
+    quality = f"{own / len(texts):.0f} tokens a reply; peer's {peer / len(texts):.0f}"
+    return Measured(own, "tokens", seconds, peer_seconds * own / peer, quality)
+
+
+def w2v(texts):
     """Both look up each distinct word of the texts once."""
     from gensim.models import KeyedVectors
 
     vectors = WordVectors("word2vec_sample")
-    words = [w for w in Counter(" ".join(reviews(count)).split()) if w in vectors.index]
+    words = [w for w in Counter(" ".join(texts).split()) if w in vectors.index]
     peer = KeyedVectors.load_word2vec_format(str(vectors.file))
     vectors.nearest(words[:5], 15), peer.most_similar(words[0])
     found, seconds = timed(partial(vectors.nearest, words, 15), repeats=2)
@@ -186,17 +222,33 @@ def w2v(count=1000):
         lambda: [[w for w, _ in peer.most_similar(word, topn=15)] for word in words]
     )
     same = np.mean([found[word][:5] == near[:5] for word, near in zip(words, theirs, strict=True)])
-    report(
-        "w2v (words/s)",
-        len(words),
-        seconds,
-        peer_seconds,
-        f"the same five neighbours for {same:.1%}",
-    )
+    quality = f"the same five neighbours for {same:.1%}"
+    return Measured(len(words), "words", seconds, peer_seconds, quality)
+
+
+#: Each comparison, and how many sentences it gets: one a text, then three.
+CASES = {
+    "back_translation": (back_translation, 32),
+    "gpt2": (gpt2, 48),
+    "bert_imf": (partial(mask_filling, "bert_imf"), 96),
+    "tiny_imf": (partial(mask_filling, "tiny_imf"), 480),
+    "llm": (llm, 48),
+    "w2v": (w2v, 1000),
+}
+
+
+def main() -> None:
+    transformers.logging.set_verbosity_error()
+    row("Method", "Texts", "augbench", "Peer", "Ratio", "Quality")
+    for name in sys.argv[1:] or CASES:
+        compare, count = CASES[name]
+        for kind, each in {"sentences": 1, "paragraphs": 3}.items():
+            texts = paragraphs(reviews(count), each)
+            found = compare(texts)
+            own, peer = found.count / found.seconds, found.count / found.peer_seconds
+            rates = f"{own:,.1f} {found.unit}/s", f"{peer:,.2f}", f"{own / peer:.1f}"
+            row(f"`{name}`", f"{len(texts):,} {kind}", *rates, found.quality)
 
 
 if __name__ == "__main__":
-    transformers.logging.set_verbosity_error()
-    row("Stage", "augbench", "Peer", "Ratio", "Quality")
-    for name in sys.argv[1:] or ("back_translation", "gpt2", "mask_filling", "w2v"):
-        globals()[name]()
+    main()

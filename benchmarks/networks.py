@@ -1,29 +1,35 @@
-"""The BiLSTM and the TextCNN against plain torch: padded to the longest text, with dense updates.
+"""The classifiers that are networks against plain torch, with padding and dense updates.
 
-Both sides get the same rows, batches, sizes, optimiser and threads.
+Both sides get the same rows, batches, sizes, optimiser and threads. `consensus` reads each text
+twice, in place of a translation.
 """
 
 import sys
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
 import torch
+import transformers
 from torch import nn
 
 from augbench import sequences
+from augbench.classifiers import CLASSIFIERS
 from augbench.classifiers.base import Fit, Pool
-from augbench.classifiers.bilstm import BiLstm
 from augbench.classifiers.embeddings import started
-from augbench.classifiers.textcnn import TextCnn
 from augbench.classifiers.vocabulary import numbered, vocabulary_of
+from augbench.downloads.models import find_model
 from augbench.engines.hardware import choose_device
+from augbench.engines.settings import DEFAULT_ENCODER
 from benchmarks.timing import labelled, row, timed
 
 TEST_ROWS = 1000
-#: Classifier, data set, training rows, epochs.
+#: Data set, training rows, epochs, runs.
 CASES = {
-    "bilstm": [("trec", 2000, 12), ("mr", 2000, 5)],
-    "textcnn": [("trec", 2000, 6), ("mr", 2000, 10)],
+    "bilstm": [("trec", 2000, 12, 5), ("dbpedia_14", 1000, 4, 1)],
+    "textcnn": [("trec", 2000, 6, 3), ("dbpedia_14", 1000, 10, 1)],
+    "consensus": [("trec", 2000, 4, 1), ("dbpedia_14", 1000, 4, 1)],
+    "tuned": [("trec", 400, 5, 1), ("dbpedia_14", 200, 3, 1)],
 }
 
 
@@ -32,9 +38,12 @@ class Plain(nn.Module):
         rows = [text + [0] * (length - len(text)) for text in texts]
         return torch.tensor(rows, device=self.output.weight.device)
 
+    def loss(self, inputs, labels):
+        return nn.functional.cross_entropy(self(inputs), labels)
+
     def step(self, inputs, labels):
         self.optimizer.zero_grad()
-        nn.functional.cross_entropy(self(inputs), labels).backward()
+        self.loss(inputs, labels).backward()
         self.optimizer.step()
 
 
@@ -67,76 +76,132 @@ class PlainTextCnn(Plain):
         self.dropout, self.output = nn.Dropout(dropout), nn.Linear(3 * filters, classes)
         self.optimizer = torch.optim.Adadelta(self.parameters(), rho=0.95)
 
-    def forward(self, inputs):
+    def features(self, inputs):
         vectors = [channel(nn.functional.pad(inputs, (4, 4))).mT for channel in self.channels]
         responses = (
             sum((nn.functional.conv1d(own, c.weight) for own in vectors[1:]), c(vectors[0]))
             for c in self.convolutions
         )
-        return self.output(self.dropout(torch.cat([r.max(2)[0] for r in responses], 1).relu()))
+        return torch.cat([r.max(2)[0] for r in responses], 1).relu()
+
+    def forward(self, inputs):
+        return self.output(self.dropout(self.features(inputs)))
 
     def step(self, inputs, labels):
         super().step(inputs, labels)
         self.output.weight.data.renorm_(2, 0, 3)
 
 
-def order(model, train):
+class PlainFused(Plain):
+    """The second stage of Wang et al. (2020), on two trained branches."""
+
+    def __init__(self, branches):
+        super().__init__()
+        self.branches, self.output = nn.ModuleList(branches), deepcopy(branches[0].output)
+        self.hidden = nn.Sequential(nn.Linear(600, 300), nn.ReLU(), nn.Dropout(0.5))
+        self.output.reset_parameters()
+        self.optimizer = torch.optim.Adadelta(self.parameters(), rho=0.95)
+
+    def each(self, inputs):
+        pairs = list(zip(self.branches, inputs.unbind(2), strict=True))
+        features = [branch.features(own) for branch, own in pairs]
+        logits = [b.output(b.dropout(f)) for b, f in zip(self.branches, features, strict=True)]
+        return [*logits, self.output(self.hidden(torch.cat(features, 1)))]
+
+    def forward(self, inputs):
+        return sum(logits.softmax(1) for logits in self.each(inputs))
+
+    def loss(self, inputs, labels):
+        logits = self.each(inputs)
+        *own, fused = (one.softmax(1) for one in logits)
+        agreement = sum(nn.functional.binary_cross_entropy(one, fused.detach()) for one in own)
+        return agreement + sum(nn.functional.cross_entropy(one, labels) for one in logits)
+
+
+class PlainEncoder(Plain):
+    """transformers' own classification head, with each batch cut to its longest text."""
+
+    def __init__(self, folder, classes):
+        super().__init__()
+        kind = transformers.AutoModelForSequenceClassification
+        self.model = kind.from_pretrained(folder, num_labels=int(classes)).train()
+        self.output = self.model.classifier
+        self.optimizer = torch.optim.AdamW(self.parameters(), 1e-4, fused=True)
+
+    def forward(self, inputs):
+        inputs = inputs[:, : (inputs > 0).sum(1).max()]
+        return self.model(inputs, attention_mask=inputs > 0).logits
+
+
+def order(model, train, seed):
     lesson = sequences.Lesson(np.zeros(train, bool), np.zeros(train, int))
-    budget, rng = sequences.Budget(model.batch, model.epochs), np.random.default_rng(0)
+    budget, rng = sequences.Budget(model.batch, model.epochs), np.random.default_rng(seed)
     return sequences.batches("vanilla", lesson, budget, sequences.Curriculum(), rng)
 
 
-def ours(model, texts, labels, train):
+def ours(model, texts, labels, train, seed):
     rows, targets = np.arange(len(texts)), np.eye(labels.max() + 1, dtype=np.float32)[labels]
-    pool = Pool(texts, targets, rows[:, None], rows * 0, rows < 0)
-    fit = Fit(rows[:train], rows[:0], rows[train:], 0, partial(order, model, train))
+    features = np.column_stack([texts, texts]) if model.reads == "pairs" else texts
+    pool = Pool(features, targets, rows[:, None], rows * 0, rows < 0)
+    fit = Fit(rows[:train], rows[:0], rows[train:], seed, partial(order, model, train, seed))
     [result] = model.fit(pool, [fit], "auto")
     return result.probabilities.argmax(axis=1)
 
 
-def plain(model, texts, labels, train):
-    torch.manual_seed(0)
-    words, classes = model.tokenised(texts), labels.max() + 1
-    vocabulary = vocabulary_of(words[:train])
-    with torch.device(choose_device("auto")):
-        if model.name == "bilstm":
-            network = PlainBiLstm(len(vocabulary) + 1, classes)
-        else:
-            network = PlainTextCnn(started(vocabulary, {}, model.width, 0), classes)
-        truth = torch.tensor(labels)
-    inputs = network.padded(numbered(words, vocabulary), max(map(len, words)))
-    for batch in order(model, train):
-        rows = batch[batch != sequences.PADDING].tolist()
-        network.step(inputs[rows], truth[rows])
+def plain(model, texts, labels, train, seed):
+    torch.manual_seed(seed)
+    device, classes = choose_device("auto"), labels.max() + 1
+    truth = torch.tensor(labels, device=device)
+    if model.name == "tuned":
+        folder = find_model(DEFAULT_ENCODER).folder
+        tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+        ids = tokenizer(texts.tolist(), truncation=True, max_length=256)["input_ids"]
+        build = partial(PlainEncoder, folder, classes)
+    else:
+        words = model.tokenised(texts)
+        vocabulary = vocabulary_of(words[:train])
+        ids, build = numbered(words, vocabulary), partial(PlainBiLstm, len(vocabulary) + 1, classes)
+        if model.name != "bilstm":
+            build = partial(PlainTextCnn, started(vocabulary, {}, model.width, seed), classes)
+
+    def trained(network, inputs):
+        for batch in order(model, train, seed):
+            rows = batch[batch != sequences.PADDING].tolist()
+            network.step(inputs[rows], truth[rows])
+        return network
+
+    network = build().to(device)
+    inputs = network.padded(ids, max(map(len, ids)))
+    if model.name == "consensus":
+        branches = [trained(branch, inputs) for branch in (network, build().to(device))]
+        network, inputs = PlainFused(branches).to(device), torch.stack([inputs, inputs], 2)
+    trained(network, inputs).eval()
     with torch.inference_mode():
-        found = [network.eval()(part).argmax(1) for part in inputs[train:].split(model.batch)]
+        found = [network(part).argmax(1) for part in inputs[train:].split(model.batch)]
     return torch.cat(found).cpu().numpy()
 
 
 def main() -> None:
-    row(
-        "Classifier",
-        "Rows",
-        "Words, mean and most",
-        "augbench, s",
-        "Plain, s",
-        "Ratio",
-        "Accuracy",
-        "Plain's",
-    )
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    row("Classifier", "Rows", "Words", "augbench, s", "Plain, s", "Ratio", "Accuracy", "Plain's")
     for name in sys.argv[1:] or CASES:
-        for dataset, train, epochs in CASES[name]:
-            model = {"bilstm": BiLstm, "textcnn": TextCnn}[name](epochs=epochs)
+        for dataset, train, epochs, runs in CASES[name]:
+            model = CLASSIFIERS[name](
+                epochs=epochs, **{"view": "en"} if name == "consensus" else {}
+            )
             texts, labels = labelled(dataset, train + TEST_ROWS)
-            lengths, seconds, accuracies = list(map(len, model.tokenised(texts))), [], []
+            lengths, seconds, accuracies = [len(text.split()) for text in texts], [], []
             for side in (ours, plain):
-                side(model.model_copy(update={"epochs": 1}), texts[:9], labels[:9], 8)
-                predicted, took = timed(partial(side, model, texts, labels, train))
-                seconds.append(took)
-                accuracies.append(f"{100 * (predicted == labels[train:]).mean():.1f}")
+                side(model.model_copy(update={"epochs": 1}), texts[:9], labels[:9], 8, 0)
+                done = [timed(partial(side, model, texts, labels, train, n)) for n in range(runs)]
+                seconds.append(np.mean([took for _, took in done]))
+                scores = [100 * (found == labels[train:]).mean() for found, _ in done]
+                spread = f" ± {np.std(scores, ddof=1):.1f}" if runs > 1 else ""
+                accuracies.append(f"{np.mean(scores):.1f}{spread}")
             shown = (f"{value:.1f}" for value in (*seconds, seconds[1] / seconds[0]))
-            sizes = f"{np.mean(lengths):.0f} and {max(lengths)}"
-            row(name, f"{train:,} of {dataset}, {epochs} epochs", sizes, *shown, *accuracies)
+            sizes = f"{np.mean(lengths):.0f}, at most {max(lengths)}"
+            row(f"`{name}`", f"{train:,} of {dataset}, {epochs} epochs", sizes, *shown, *accuracies)
 
 
 if __name__ == "__main__":

@@ -49,12 +49,23 @@ def encoder():
     return encode
 
 
-def logistic(features, labels, train, weights, split):
-    """C is chosen as ours is: outwards from the middle, while the validation loss falls."""
+def tfidf(texts, train):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|\S")
+    return words.fit(texts[train]).transform(texts)
+
+
+def logistic(features, labels, train, split, solver="newton-cg"):
+    """C is chosen as ours is: outwards from the middle, while the validation loss falls.
+
+    On these rows, Newton's method is faster than the default solver.
+    """
     from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import log_loss
 
-    model = LogisticRegression(warm_start=True, max_iter=300)
+    model = LogisticRegression(solver=solver, warm_start=True, max_iter=300)
+    weights = np.full(len(train), len(split.train) / len(train))
 
     def tried(c):
         model.set_params(C=c).fit(features[train], labels[train], weights)
@@ -90,16 +101,11 @@ def mlp(vectors, labels, train, split):
 
 
 def accuracies(texts, vectors, labels, sources, split):
-    from sklearn.feature_extraction.text import TfidfVectorizer
-
     warnings.simplefilter("ignore")
     train = np.flatnonzero(np.isin(sources, split.train))
-    weights = np.full(len(train), len(split.train) / len(train))
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, token_pattern=r"\w+|\S")
-    counts = words.fit(texts[train]).transform(texts)
     return {
-        "tfidf": logistic(counts, labels, train, weights, split),
-        "linear": logistic(vectors, labels, train, weights, split),
+        "tfidf": logistic(tfidf(texts, train), labels, train, split),
+        "linear": logistic(vectors, labels, train, split),
         "mlp": mlp(vectors, labels, train, split),
     }
 

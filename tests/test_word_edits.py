@@ -5,7 +5,6 @@ from copy import copy as shallow_copy
 from itertools import permutations
 
 import pytest
-from nltk.corpus.reader import WordNetCorpusReader
 
 import augbench
 from augbench import lexicon
@@ -140,6 +139,8 @@ def test_japanese_and_thai_are_left_alone():
 
 
 def test_the_lazy_index_equals_nltks_own(wordnet):
+    from nltk.corpus.reader import WordNetCorpusReader
+
     reader = shallow_copy(lexicon.wordnet())
     lazy, reader._lemma_pos_offset_map = reader._lemma_pos_offset_map, defaultdict(dict)
     WordNetCorpusReader._load_lemma_pos_offset_map(reader)

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
+import atexit
 import gc
 import io
 import sys
@@ -270,6 +271,8 @@ def list_choices() -> None:
 def main() -> None:
     # The collector would walk the libraries' objects again and again while they are imported.
     gc.set_threshold(100_000)
+    # And once more at the exit.
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A label that the terminal cannot show must not fail a finished run.
         sys.stdout.reconfigure(errors="backslashreplace")

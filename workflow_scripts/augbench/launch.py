@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import chdir
 from importlib.util import find_spec
@@ -180,4 +181,9 @@ def _snakemake(file: Path, output: Path, arguments: Sequence[str]) -> int:
         if isinstance(end.code, str):
             raise
         return end.code or 0
+    finally:
+        # Snakemake's rate limiter leaves timers, for which the exit would wait a second.
+        for thread in threading.enumerate():
+            if isinstance(thread, threading.Timer):
+                thread.cancel()
     return 0

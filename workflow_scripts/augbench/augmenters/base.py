@@ -123,6 +123,10 @@ class Blend(NamedTuple):
     #: Copies x k weights, which sum to 1 and apply to vectors and targets alike.
     shares: np.ndarray
 
+    def of(self, table: np.ndarray) -> np.ndarray:
+        """The copies' rows, from the table that `sources` refers to."""
+        return np.einsum("rk,rkd->rd", self.shares.astype(np.float32), table[self.sources])
+
 
 class BlendAugmenter(Augmenter):
     """Makes each copy as a weighted mean of training rows."""

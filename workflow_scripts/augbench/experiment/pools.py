@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from augbench.augmenters.base import BlendAugmenter, TextAugmenter, VectorAugmenter
+from augbench.augmenters.base import Blend, BlendAugmenter, TextAugmenter, VectorAugmenter
 from augbench.augmenters.generation import augment_rows, augment_vectors, requests_for
 from augbench.balancing import balanced, copies_per_row
 from augbench.classifiers.base import Pool
@@ -146,13 +146,9 @@ def _ground(
         for number in range(1, counts.max() + 1):
             seed = seed_from(method.name, recipe.seed, train.tolist(), number)
             blend = method.blend(len(train), np.random.default_rng(seed))
-            parts = train[blend.sources[counts >= number]]
-            shares = blend.shares[counts >= number].astype(np.float32)
-            vectors, targets = (
-                np.einsum("rk,rkd->rd", shares, table[parts])
-                for table in (pool.features, pool.targets)
-            )
-            pool = _extended(pool, vectors, targets, parts, np.full(len(parts), number))
+            blend = Blend(train[blend.sources[counts >= number]], blend.shares[counts >= number])
+            vectors, targets = blend.of(pool.features), blend.of(pool.targets)
+            pool = _extended(pool, vectors, targets, blend.sources, np.full(len(vectors), number))
         seconds = time.monotonic() - started
     admitted = np.pad(admitted, (0, len(pool.copy) - len(admitted)), constant_values=True)
     return Ground(pool, admitted, splits, steps, seconds, recipe.balance)

@@ -5,6 +5,7 @@ environment and log, and waits. There is a server for each number of threads, as
 libraries read that number when they are loaded.
 """
 
+import gc
 import json
 import os
 import socket
@@ -13,6 +14,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 FOLDER_VARIABLE, SERVE, SUCCESS = "AUGBENCH_WARM", "--serve", b"0"
+#: Snakemake sets them for each job, but a server may load libraries before its first one.
+THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")]
 JUDGING = ("scipy.stats", "statsmodels.stats.multitest")
 #: What a stage or a classifier imports only when it runs.
 IMPORTS = {
@@ -22,6 +25,8 @@ IMPORTS = {
     "linear": ("scipy.optimize",),
     "mlp": ("augbench.classifiers.stacked",),
 }
+#: What nearly every study needs on one thread, to load while its data is being read.
+AHEAD = (f"{__package__}.job", f"{__package__}.train", *JUDGING, *IMPORTS["tfidf"])
 
 
 def start(threads: Iterable[int], environment: dict[str, str]) -> list[object]:
@@ -35,9 +40,16 @@ def start(threads: Iterable[int], environment: dict[str, str]) -> list[object]:
     folder = tempfile.TemporaryDirectory(prefix="augbench-")
     os.environ[FOLDER_VARIABLE] = folder.name
     command = [sys.executable, "-P", "-m", "augbench.stages", SERVE]
-    options: dict = {"env": os.environ | environment, "stdin": subprocess.PIPE}
-    options |= {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    servers = [subprocess.Popen([*command, f"{folder.name}/{n}"], **options) for n in set(threads)]
+    servers = [
+        subprocess.Popen(
+            [*command, f"{folder.name}/{count}"],
+            env=os.environ | environment | dict.fromkeys(THREAD_VARIABLES, str(count)),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        for count in set(threads)
+    ]
     return [folder, *servers]
 
 
@@ -65,6 +77,10 @@ def serve(address: str) -> None:
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(address)
     listener.listen(socket.SOMAXCONN)
+    for module in AHEAD if Path(address).name == "1" else ():
+        if not select.select([listener, sys.stdin], [], [], 0)[0]:
+            with suppress(Exception):
+                import_module(module)
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
         with listener.accept()[0] as client, suppress(ValueError, OSError):
             [log] = socket.recv_fds(client, 1, 1)[1]
@@ -78,6 +94,8 @@ def serve(address: str) -> None:
                     import_module(module)
             # Finished jobs then leave no zombies.
             signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+            # A collection in the job would otherwise copy every page that holds an object.
+            gc.freeze()
             if not os.fork():
                 signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                 listener.close()

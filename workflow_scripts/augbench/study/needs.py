@@ -27,8 +27,9 @@ class Needs:
         self.wide = self.widest
         generates = any(method.runs_model for method in self.study.augmenters)
         generates |= any(model.view for model in self.study.classifiers)
-        if cores and not generates and any(model.costly for model in self.study.classifiers):
-            # A second core speeds a fit by only a third, so two jobs run side by side.
+        in_pairs = len(self.study.augmenters) > 1 or any(m.costly for m in self.study.classifiers)
+        if cores and in_pairs and not generates:
+            # Two fits or encodings side by side end sooner than each in turn on twice the cores.
             self.wide = min(MODEL_THREADS, max(cores // 2, 1))
 
     def of(self, stage: str) -> dict[str, Callable]:
