@@ -8,7 +8,6 @@ import shutil
 import pytest
 import typer.main
 import yaml
-from typer.testing import CliRunner
 
 from augbench import paths
 from augbench.cli import app
@@ -56,8 +55,7 @@ def test_the_commands_and_the_python_run():
         if LONG.search(command):
             typer.main.get_command(app).commands[name].make_context(name, arguments)
         else:
-            result = CliRunner().invoke(app, [name, *arguments], catch_exceptions=False)
-            assert result.exit_code == 0, (command, result.output)
+            made.augbench(name, *arguments)
     for block in blocks("python"):
         exec(f"import augbench\n{block}", {"__name__": __name__})
 

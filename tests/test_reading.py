@@ -199,3 +199,9 @@ def test_a_table_whose_texts_start_with_numbers_stays_a_table(tmp_path):
     rows = [(f"{n % 2} stars for number {n}", "ab"[n % 2]) for n in range(8)]
     frame = read_rows(write_csv(tmp_path / "a.txt", rows), Reading()).frame
     assert list(zip(frame["text"], frame["label"], strict=True)) == rows
+
+
+def test_a_lone_column_of_labels_is_not_taken_for_the_texts(tmp_path):
+    path = write_csv(tmp_path / "a.csv", [("id", "Category"), *enumerate(["card", "fee"] * 3)])
+    with pytest.raises(UserError, match="cannot tell which column holds the text"):
+        read_rows(path, Reading(), labelled=False)

@@ -47,7 +47,7 @@ def test_calibration_undoes_a_known_distortion(multi_label):
 def test_the_exported_encoder_predicts_as_the_fit_did(tiny_bert, tmp_path):
     model, pool = Tuned(**QUICK, encoder=tiny_bert), real_pool("text")
     result = fitted(model, pool, fit_of(epochs=5))
-    alone, head, settings = model.with_encoder_in(tmp_path, result.weights)
+    alone, head, settings = model.portable(result.weights, tmp_path)
     vectors = Encoder(settings.model_copy(update={"precision": "float32"}), "cpu").encode(
         pool.features[TEST].tolist()
     )

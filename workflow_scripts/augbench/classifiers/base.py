@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from augbench.corpus.labels import decided, rarest_label
 from augbench.engines.hardware import Device
-from augbench.engines.settings import Vectors
+from augbench.engines.settings import EncoderSettings, Vectors
 from augbench.sequences import Budget
 from augbench.settings import Contender, LanguageCode
 
@@ -94,6 +95,13 @@ class Fitted:
     controls: dict[str, np.ndarray] = field(default_factory=dict)
 
 
+class Portable(NamedTuple):
+    classifier: "Classifier"
+    weights: Weights
+    #: One that it trained, whose vectors it now reads.
+    encoder: EncoderSettings | None = None
+
+
 class Classifier(Contender):
     #: The language of a translation to read in place of the text or, for pairs, beside it.
     view: LanguageCode | None = None
@@ -106,6 +114,15 @@ class Classifier(Contender):
     #: Whether a fit takes minutes, and gains from several cores.
     costly: ClassVar[bool] = False
 
+    @property
+    def follows_others(self) -> bool:
+        """Whether it tries only the best arm of the study's other classifiers."""
+        return False
+
+    def with_encoder(self, encoder: EncoderSettings) -> Self:
+        """With the data set's encoder, if it trains one."""
+        return self
+
     def languages(self, source: str) -> list[str]:
         """Of what it reads."""
         return [source] * (self.reads == "pairs") + [self.view or source]
@@ -117,9 +134,9 @@ class Classifier(Contender):
     def notes(self, languages: Sequence[str]) -> list[str]:
         return []
 
-    def portable(self, weights: Weights) -> tuple[Self, Weights]:
-        """In a form that needs no file of the trainer's."""
-        return self, weights
+    def portable(self, weights: Weights, scratch: Path) -> Portable:
+        """In a form that needs no file of the trainer's. It may write in the empty folder."""
+        return Portable(self, weights)
 
     def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
         """The fits' results, in order. Each depends only on its own rows and seed."""

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from augbench.classifiers.base import Fit, Fitted, Pool, Stopping, Weights
+from augbench.classifiers.base import Fit, Fitted, Pool, Portable, Stopping, Weights
 from augbench.classifiers.vocabulary import WordClassifier, numbered, vocabulary_of
 from augbench.engines.hardware import Device, choose_device
 from augbench.engines.settings import Vectors
@@ -138,11 +138,11 @@ class TextCnn(WordClassifier):
         inputs = np.column_stack(list(map(numbered, words, vocabularies)))
         return network.loaded(arrays).probabilities(inputs.reshape(features.shape))
 
-    def portable(self, weights: Weights) -> tuple[Self, Weights]:
+    def portable(self, weights: Weights, scratch: Path) -> Portable:
         arrays, vocabularies = self._extended(weights, [None] * len(self.sides()))
         words = [word for vocabulary in vocabularies for word in vocabulary]
         alone = self.model_copy(update=dict.fromkeys(self.sides()))
-        return alone, replace(weights, arrays=arrays, vocabulary=words)
+        return Portable(alone, replace(weights, arrays=arrays, vocabulary=words))
 
     def _extended(
         self, weights: Weights, wanted: Sequence[set[str] | None]

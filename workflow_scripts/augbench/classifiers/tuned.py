@@ -12,6 +12,7 @@ from augbench.classifiers.base import (
     Fit,
     Fitted,
     Pool,
+    Portable,
     SteppedClassifier,
     Stopping,
     Weights,
@@ -45,6 +46,13 @@ class Tuned(SteppedClassifier):
     most_updates: PositiveInt = 1000
     reads = "text"
     gains_from_gpu = costly = True
+
+    @property
+    def follows_others(self) -> bool:
+        return self.arms == "best"
+
+    def with_encoder(self, encoder: EncoderSettings) -> Self:
+        return self.model_copy(update={"encoder": self.encoder or encoder})
 
     def assets(self) -> list[Asset]:
         return [Asset(self.encoder.model)] if self.encoder else []
@@ -96,12 +104,11 @@ class Tuned(SteppedClassifier):
         logits = features @ weights.arrays["weight"] + weights.arrays["bias"]
         return activated(logits, weights.multi_label)
 
-    def with_encoder_in(
-        self, folder: Path, weights: Weights
-    ) -> tuple[Self, Weights, EncoderSettings]:
+    def portable(self, weights: Weights, scratch: Path) -> Portable:
         """Saves the tuned encoder as a model of its own, which predicts at the encoder's speed."""
-        encoder = self._encoder("cpu")
+        encoder, folder = self._encoder("cpu"), scratch / "tuned"
         network = self._loaded(encoder, weights)
+        folder.mkdir()
         for file in encoder.model.files.files:
             if file.parent == encoder.model.files.folder and "safetensors" not in file.name:
                 shutil.copyfile(file, folder / file.name)
@@ -119,7 +126,8 @@ class Tuned(SteppedClassifier):
         atomic.write_json(folder / "1_Pooling" / "config.json", pooling)
         head = {name: array for name, array in weights.arrays.items() if not name.startswith(BODY)}
         settings = (self.encoder or EncoderSettings()).model_copy(update={"model": str(folder)})
-        return self.model_copy(update={"encoder": None}), replace(weights, arrays=head), settings
+        alone = self.model_copy(update={"encoder": None})
+        return Portable(alone, replace(weights, arrays=head), settings)
 
     def _encoder(self, device: Device) -> "Encoder":
         from augbench.engines.encoder import Encoder

@@ -75,7 +75,8 @@ class Table:
         if given is not None:
             return self.find_all(given, "text")
         free, named = self.free(taken), self._named(TEXT_NAMES, taken)
-        prose = free if len(free) == 1 else [i for i in free if _is_prose(self.columns[i])]
+        alone = len(free) == 1 and free != self._named(LABEL_NAMES, taken)
+        prose = free if alone else [i for i in free if _is_prose(self.columns[i])]
         return [self._only(named if len(named) == 1 else prose, "text", free)]
 
     def likely_labels(self, taken: set[int]) -> list[int]:

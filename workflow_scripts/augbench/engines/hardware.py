@@ -63,12 +63,12 @@ def least_busy(gpus: Sequence[object]) -> tuple[int, BaseFileLock]:
 
     Snakemake assigns no devices. A seat is a file lock, so it is freed even by a kill.
     """
-    for row in count_from():
-        for number, gpu in enumerate(gpus):
-            file = paths.cache("gpus") / digest(platform.node(), str(gpu), row)
-            with suppress(Timeout):
-                return number, FileLock(file, thread_local=False).acquire(blocking=False).lock
-    raise AssertionError
+    seats = count_from()
+    while True:
+        row, number = divmod(next(seats), len(gpus))
+        file = paths.cache("gpus") / digest(platform.node(), str(gpus[number]), row)
+        with suppress(Timeout):
+            return number, FileLock(file, thread_local=False).acquire(blocking=False).lock
 
 
 def cores() -> int:

@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from augbench import atomic
-from augbench.classifiers.tuned import Tuned
 from augbench.corpus.splits import Split
 from augbench.corpus.steps import by_scope
 from augbench.experiment.fits import Trainer
@@ -43,28 +42,23 @@ def run(dataset: str, study: Study) -> dict:
         [trained] = replace(trainer, fixed=fixed).train([step])
         trainer = replace(trainer, baselines=[trained.weights])
 
-    classifier, weights = classifier.portable(trained.weights)
-    card = Card(
-        classes=material.classes,
-        threshold=result.threshold,
-        classifier=classifier,
-        preprocessing=by_scope(study.datasets[dataset].preprocessing or [])[0] + ground.steps,
-        encoder=recipe.encoder,
-        view=recipe.view,
-        view_column=study.datasets[dataset].translations.get(classifier.view or ""),
-        text_column=files.receipt("read")["text_column"],
-        training={
-            "dataset": dataset,
-            "rows": len(material.texts),
-            **arm._asdict(),
-            **summary.model_dump(include={"metric", "score", "score_low", "score_high"}),
-        },
-    )
-    with TemporaryDirectory(prefix=atomic.DRAFT, dir=files.path(layout.SUMMARY).parent) as scratch:
-        if isinstance(classifier, Tuned):
-            folder = Path(scratch, "tuned").absolute()
-            folder.mkdir()
-            classifier, weights, encoder = classifier.with_encoder_in(folder, weights)
-            card = card.model_copy(update={"classifier": classifier, "encoder": encoder})
+    with TemporaryDirectory(prefix=atomic.DRAFT, dir=files.path(layout.SUMMARY).parent) as folder:
+        classifier, weights, encoder = classifier.portable(trained.weights, Path(folder).absolute())
+        card = Card(
+            classes=material.classes,
+            threshold=result.threshold,
+            classifier=classifier,
+            preprocessing=by_scope(study.datasets[dataset].preprocessing or [])[0] + ground.steps,
+            encoder=encoder or recipe.encoder,
+            view=recipe.view,
+            view_column=study.datasets[dataset].translations.get(classifier.view or ""),
+            text_column=files.receipt("read")["text_column"],
+            training={
+                "dataset": dataset,
+                "rows": len(material.texts),
+                **arm._asdict(),
+                **summary.model_dump(include={"metric", "score", "score_low", "score_high"}),
+            },
+        )
         save_model(card, weights, files.path(layout.MODEL))
     return {}

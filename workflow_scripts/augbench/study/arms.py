@@ -6,7 +6,6 @@ from typing import NamedTuple
 from augbench.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE
 from augbench.classifiers.base import SteppedClassifier
 from augbench.classifiers.consensus import CONTROLS
-from augbench.classifiers.tuned import Tuned
 from augbench.errors import some
 from augbench.sequences import SEQUENCES
 from augbench.study.schema import BEST_ARM, NONE, TWICE_REAL, Study
@@ -65,8 +64,8 @@ def trainings(study: Study, dataset: str) -> list[tuple[str, str]]:
 
 
 def follows_others(study: Study, classifier: str) -> bool:
-    """Whether it tries only the best arm of the study's other classifiers."""
-    following = [m.id for m in study.classifiers if isinstance(m, Tuned) and m.arms == "best"]
+    """With no other classifier to follow, it tries every arm."""
+    following = [model.id for model in study.classifiers if model.follows_others]
     return classifier in following and len(following) < len(study.classifiers)
 
 

@@ -16,7 +16,6 @@ from augbench.balancing import MAX_COPIES
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.base import Classifier
 from augbench.classifiers.consensus import CONTROLS
-from augbench.classifiers.tuned import Tuned
 from augbench.corpus.settings import Evaluation, Opposites, Origin
 from augbench.corpus.steps import AnyStep
 from augbench.engines.hardware import Device
@@ -191,17 +190,11 @@ class Study(Settings):
         """By id. A data set's have the word vectors of its language."""
         source = self.language_of(dataset)
         encoder = (dataset and self.datasets[dataset].encoder) or self.encoder
-        models = [
-            model.model_copy(update={"encoder": model.encoder or encoder})
-            if isinstance(model, Tuned)
-            else model
-            for model in self.classifiers
-        ]
         return {
-            model.id: model.in_languages(
+            model.id: model.with_encoder(encoder).in_languages(
                 [self.languages.get(code, Language()).vectors for code in model.languages(source)]
             )
-            for model in models
+            for model in self.classifiers
         }
 
     def language_of(self, dataset: str | None) -> str:
