@@ -55,7 +55,8 @@ class Store:
             self._fill(keys, list(missing.values()), compute)
             # Read again: another job may have stored some of these first.
             found += self._read(pa.array(list(missing), pa.string()))
-        table = pa.concat_tables(found) if found else pa.table({"key": wanted[:0]})
+        # `take` would join the parts too, but while they are still held.
+        table = _joined(found) if found else pa.table({"key": wanted[:0]})
         places = pc.index_in(wanted, table["key"].combine_chunks())
         if places.null_count:
             raise UserError(
@@ -64,7 +65,9 @@ class Store:
             )
         paths.used(self.folder)
         self.seconds = pc.sum(table["seconds"]).as_py()
-        return table.drop_columns(["key", "seconds"]).take(places)
+        table = table.drop_columns(["key", "seconds"]).take(places)
+        pa.default_memory_pool().release_unused()
+        return table
 
     def _read(self, wanted: pa.Array) -> Iterator[pa.Table]:
         shards = {
@@ -110,6 +113,14 @@ class Store:
         name = f"{time.time_ns():020d}-{os.urandom(4).hex()}.{crc32(file.getbuffer())}.parquet"
         with atomic.replacing(self.folder / name) as draft:
             draft.write_bytes(file.getbuffer())
+
+
+def _joined(parts: list[pa.Table]) -> pa.Table:
+    """Empties the list, and hands its memory back."""
+    table = pa.concat_tables(parts).combine_chunks()
+    parts.clear()
+    pa.default_memory_pool().release_unused()
+    return table
 
 
 def _read_shard(shard: Path, columns: list[str] | None) -> pa.Table | None:

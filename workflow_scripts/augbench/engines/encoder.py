@@ -108,7 +108,8 @@ def vector_table(vectors: np.ndarray) -> pa.Table:
 
 
 def table_vectors(table: pa.Table) -> np.ndarray:
-    column = table["vector"].combine_chunks()
+    # The table's own method copies nothing if there is only one chunk.
+    [column] = table.combine_chunks()["vector"].chunks
     width = column.type.byte_width // 4
     flat = np.frombuffer(column.buffers()[1], "<f4", len(column) * width, column.offset * width * 4)
     return flat.reshape(-1, width)
