@@ -32,6 +32,9 @@ format: .venv/.testable
 	$(BIN)/snakefmt Snakefile rules
 	$(BIN)/python docs/reference.py
 
+# glibc would hand large arrays back after each step, which costs some peers a third of their time.
+bench: export MALLOC_MMAP_MAX_ = 0
+bench: export MALLOC_TRIM_THRESHOLD_ = 4294967296
 bench: .venv/.installed
 	$(BIN)/pip install --quiet --editable '.[bench]'
 	set -e; for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name; done

@@ -26,7 +26,7 @@ from benchmarks.timing import labelled, row, timed
 TEST_ROWS = 1000
 #: Data set, training rows, epochs, runs.
 CASES = {
-    "bilstm": [("trec", 2000, 12, 5), ("dbpedia_14", 1000, 4, 1)],
+    "bilstm": [("trec", 2000, 12, 3), ("dbpedia_14", 1000, 4, 1)],
     "textcnn": [("trec", 2000, 6, 3), ("dbpedia_14", 1000, 10, 1)],
     "consensus": [("trec", 2000, 4, 1), ("dbpedia_14", 1000, 4, 1)],
     "tuned": [("trec", 400, 5, 1), ("dbpedia_14", 200, 3, 1)],

@@ -1,12 +1,13 @@
 """`tuned` against SetFit with 20 iterations: the same encoder, rows and cores.
 
 Needs `pip install setfit`. Arguments such as `trec:200` choose the cases. All of them take about
-three hours of one core, nearly all of it SetFit's.
+three hours of one core, nearly all of it SetFit's. Seconds are CPU time, so with OMP_NUM_THREADS=1
+several cases can run side by side.
 """
 
 import sys
 import tempfile
-from functools import partial
+import time
 
 import numpy as np
 
@@ -20,10 +21,9 @@ from augbench.experiment.pools import Material, grounds
 from augbench.sequences import Curriculum
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
-from benchmarks.timing import row, rows_of, timed
+from benchmarks.timing import row, rows_of
 
-# These are for reporting. Choose settings on mr, ag_news, emotion, dbpedia_14, pemo and
-# tweet_eval_offensive.
+# These are for reporting. Choose settings on other data sets, such as mr and emotion.
 CASES = [
     *(f"{name}:200" for name in ("trec", "banking77", "cr", "sst1", "subj", "enisear")),
     *("trec:1000", "banking77:1000"),
@@ -71,9 +71,10 @@ def main() -> None:
         texts, labels, train, test = sampled(dataset, int(count))
         scores, seconds = [], []
         for side in (ours, setfit):
-            predict, took = timed(partial(side, texts[train], labels[train], labels.max() + 1))
+            started = time.process_time()
+            predict = side(texts[train], labels[train], labels.max() + 1)
+            seconds.append(time.process_time() - started)
             scores.append(100 * (predict(texts[test]) == labels[test]).mean())
-            seconds.append(took)
         found = (*scores, scores[0] - scores[1], *seconds, seconds[1] / seconds[0])
         row(dataset, count, *(f"{value:.1f}" for value in found))
 
