@@ -11,7 +11,6 @@ from collections import Counter
 from contextlib import suppress
 
 import pandas as pd
-import psutil
 import pytest
 
 import augbench
@@ -74,31 +73,31 @@ def test_a_killed_run_resumes_and_loses_no_stored_row(tmp_path, tiny_bert, empty
     due = Counter(
         STAGES * 2 + ["augment", "encode", "train"] * 2 if LONG else ["augment", "export"]
     )
-    pause, wanted = 0.08 * LONG, 20 if LONG else 2
+    pause, wanted = 0.08 * LONG, due.total()
     file, rng = study_in(tmp_path / "killed", pause, **settings), random.Random(0)
     stored, kills = {}, []
-    while +due:
-        before = started(file)
+    for _ in range(10 * wanted):
+        before, hit = started(file), []
         with start(file) as run:
-            while run.poll() is None and not any(due[s] > 0 for s in working_stages(file, before)):
-                time.sleep(0.02)
-            assert not run.poll(), run.stderr.read()
-            if run.returncode == 0:
-                break
-            hit = [stage for stage in working_stages(file, before) if due[stage] > 0]
-            time.sleep(rng.uniform(0, 7 if LONG and "augment" in hit else 1.2))
+            while run.poll() is None and not hit:
+                time.sleep(0.01)
+                hit = [stage for stage in working_stages(file, before) if due[stage] > 0]
+            time.sleep(rng.uniform(0, 7 if LONG and "augment" in hit else 0.1))
             # Every other kill spares the jobs, which then outlive their run.
-            drivers = [psutil.Process(run.pid), *psutil.Process(run.pid).children()]
-            with suppress(ProcessLookupError, psutil.NoSuchProcess):
-                for driver in drivers if len(kills) % 2 else ():
-                    driver.kill()
-                if not len(kills) % 2:
-                    os.killpg(run.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                run.kill() if len(kills) % 2 else os.killpg(run.pid, signal.SIGKILL)
+            assert run.wait() in (0, -signal.SIGKILL), run.stderr.read()
+        if run.returncode == 0:
+            # It was too quick for a kill that is still due.
+            shutil.rmtree(file.parent / "results")
+            continue
         due.subtract(hit[:1])
         kills += hit[:1]
         stored |= {shard: shard.read_bytes() for shard in empty_cache.glob("store*/*/*.parquet")}
+        if not +due:
+            break
     print("killed in", *kills)
-    assert len(kills) >= wanted
+    assert len(kills) == wanted
     made.augbench("run", file, "--cores", 2)
     assert stored and all(shard.read_bytes() == data for shard, data in stored.items())
     for store in empty_cache.glob("store*/*"):

@@ -196,3 +196,17 @@ def test_the_default_study_in_its_quick_form(tmp_path, monkeypatch):
         "HUM",
         "NUM",
     ]
+
+
+def test_a_job_on_one_core_has_one_thread_whatever_the_shell_says(tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    (tmp_path / "threads.py").write_text(
+        "import augbench, threadpoolctl\n"
+        "class Threads(augbench.Plugin):\n"
+        "    def rewrite(self, text, rng):\n"
+        "        return str(max(pool['num_threads'] for pool in threadpoolctl.threadpool_info()))\n"
+    )
+    made.tickets(30).to_csv(tmp_path / "a.csv", index=False)
+    settings = {"augmenters": ["threads.py"], "classifiers": ["tfidf"], **QUICK}
+    rerun(made.write_study(tmp_path, datasets={"a": {"path": "a.csv"}}, **settings))
+    assert set(pd.read_parquet(tmp_path / "results/augmented/a/threads.parquet")["text"]) == {"1"}

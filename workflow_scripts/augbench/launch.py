@@ -172,7 +172,8 @@ def _snakemake(file: Path, output: Path, arguments: Sequence[str]) -> int:
     paths.pin_folders()
     os.environ[OUTPUT_VARIABLE] = str(output)
     where = ["--snakefile", paths.WORKFLOW / "Snakefile", "--directory", output]
-    options = [*where, *_default_profile(), "--configfile", file.absolute(), *arguments]
+    # --configfile takes any number of files, so it must not come just before a target.
+    options = ["--configfile", file.absolute(), *where, *_default_profile(), *arguments]
     try:
         with chdir(Path.cwd()):
             main(list(map(str, options)))
