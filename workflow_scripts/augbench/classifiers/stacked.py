@@ -74,6 +74,14 @@ def _padded(rows: Sequence[np.ndarray], padding: int, device: torch.device) -> t
     return torch.as_tensor(stacked, device=device)
 
 
+def _product(first: torch.Tensor, second: torch.Tensor, out: torch.Tensor) -> torch.Tensor:
+    """On AMD's CPUs with AVX-512, numpy's small products are over twice as fast as torch's."""
+    if not out.is_cpu:
+        return torch.bmm(first, second, out=out)
+    np.matmul(first.numpy(), second.numpy(), out=out.numpy())
+    return out
+
+
 class Stack:
     def __init__(
         self,
@@ -139,7 +147,7 @@ class Stack:
         def update() -> None:
             torch.index_select(self.table, 0, rows, out=inputs)
             for layer, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
-                torch.bmm(signals[layer], weight, out=signals[layer + 1]).add_(bias)
+                _product(signals[layer], weight, signals[layer + 1]).add_(bias)
                 if layer < len(weights) - 1:
                     signals[layer + 1].relu_()
             present = (batch != self.padding).unsqueeze(2)
@@ -147,7 +155,7 @@ class Stack:
             error = self._activated(signals[-1]).sub_(wanted)
             error.mul_(present / present.sum(1, keepdim=True).clamp_(min=1))
             for layer in reversed(range(len(weights))):
-                torch.bmm(signals[layer].mT, error, out=gradients[2 * layer])
+                _product(signals[layer].mT, error, gradients[2 * layer])
                 torch.sum(error, 1, keepdim=True, out=gradients[2 * layer + 1])
                 if layer:
                     error = torch.bmm(error, weights[layer].mT).mul_(signals[layer].sign_())
