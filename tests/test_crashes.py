@@ -45,10 +45,10 @@ def study_in(folder, pause=0.0, **settings):
     return made.write_study(folder, **usual | settings)
 
 
-def start(file):
+def start(file, **options):
     command = [sys.executable, "-m", "augbench", "run", file, "--cores", "2"]
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, start_new_session=True, **quiet)
+    return subprocess.Popen(command, start_new_session=True, **quiet, **options)
 
 
 def started(file):
@@ -154,3 +154,18 @@ def test_a_folder_survives_a_failure_while_it_is_replaced(tmp_path, monkeypatch)
 
         monkeypatch.setattr(type(draft), "replace", full)
     assert [file.read_text() for file in tmp_path.glob("*/*")] == ["old"]
+
+
+def test_ctrl_c_shows_no_command_or_traceback(tmp_path, empty_cache):
+    file = study_in(tmp_path / "a", pause=1)
+    (file.parent / "slow.py").write_text(
+        SLOW.format(1).replace("time.sleep", "print(flush=True), time.sleep")
+    )
+    log = file.parent / "results/logs/augment/a/slow.log"
+    # A shell's background jobs inherit an ignored SIGINT.
+    with start(file, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
+        while run.poll() is None and not (log.exists() and log.stat().st_size):
+            time.sleep(0.02)
+        os.killpg(run.pid, signal.SIGINT)
+        printed = run.communicate()[1]
+    assert run.returncode and "augbench.stages" not in printed and "Traceback" not in printed

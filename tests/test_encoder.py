@@ -140,3 +140,17 @@ def test_dropout_in_batches_equals_transformers_text_by_text(tiny_bert, device):
         torch.manual_seed(seed)
         expected = model(torch.tensor([ids])).last_hidden_state[0].mean(0).detach()
         np.testing.assert_allclose(found[seed], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("family", "own"), [("MPNet", {}), ("T5", {}), ("DebertaV2", {"relative_attention": True})]
+)
+def test_dropout_runs_in_other_families(tmp_path, family, own):
+    sizes = {"hidden_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2, **own}
+    made.save_tiny(
+        tmp_path, f"{family}Model", f"{family}Config", made.wordpiece_tokenizer(), **sizes
+    )
+    encoder = Encoder(EncoderSettings(model=str(tmp_path), precision="float32"), "cpu")
+    first, second = encoder.with_dropout([TEXTS[0]] * 2, [1, 2])
+    np.testing.assert_allclose(second, encoder.with_dropout(TEXTS[:1], [2])[0], atol=1e-4)
+    assert not np.allclose(first, second, atol=1e-3)

@@ -20,6 +20,8 @@ from augbench.errors import ERROR_PREFIX
 POLL_SECONDS = 0.3
 # Where there is no terminal to redraw, a line is printed this often.
 LINE_SECONDS = 10
+#: How Python words a failed command, which Snakemake then prints whole.
+JOB_ENDINGS = ("returned non-zero exit status", "died with <Signals.")
 
 
 class LogHandler(LogHandlerBase):
@@ -70,7 +72,7 @@ class LogHandler(LogHandlerBase):
         elif record.levelno >= logging.ERROR:
             # A failed job's own message says more than Snakemake's words before and after it.
             message = record.getMessage()
-            if not self.shown_errors and "returned non-zero exit status" not in message:
+            if not self.shown_errors and not any(words in message for words in JOB_ENDINGS):
                 self._show_error(message)
 
     def _show_error(self, message: str) -> None:
@@ -114,4 +116,6 @@ def _failure(message: str, log: Path) -> str:
     if found:
         return ERROR_PREFIX + explanation
     last = text.rpartition("\n")[2] or "it was killed, perhaps for lack of memory"
+    if last == "KeyboardInterrupt":
+        return "Stopped. The same command resumes."
     return f"{ERROR_PREFIX}{message} failed: {last}\nIts log is {log}"

@@ -58,8 +58,10 @@ class Encoder:
                 hidden = self._trainee.hidden([ids[row] for row in rows])
             return self.pooling(hidden, [len(ids[row]) for row in rows])
 
+        # DeBERTa draws one mask for a whole batch's relative positions.
+        budget = 1 if self.model.config.get("relative_attention") else TOKEN_BUDGET[device]
         # Padding would change the shape of a text's masks, and so its draws.
-        batches = token_batches(list(map(len, ids)), TOKEN_BUDGET[device], padded=False)
+        batches = token_batches(list(map(len, ids)), budget, padded=False)
         return in_order(run_batches(run, batches))
 
     def count_cut(self, texts: Sequence[str]) -> int:

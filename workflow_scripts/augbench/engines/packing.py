@@ -12,11 +12,12 @@ from transformers.pytorch_utils import Conv1D
 class PackedLinear(torch.nn.Module):
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:
         super().__init__()
-        self.packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), 64)
+        # Some models look up its type under this name.
+        self.weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), 64)
         self.bias = bias
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        return torch.ops.mkldnn._linear_pointwise(inputs, self.packed, self.bias, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
 
 
 def packed(module: torch.nn.Module) -> torch.nn.Module:
