@@ -11,8 +11,8 @@ augmenters:
   - aeda
   - sr
   - rd
-  # - gpt2  # a 550 MB download, then about 1 minute per 1,000 copies on 2 cores
-  # - back_translation  # two models of about 300 MB, then minutes per 1,000 rows on 2 cores (4 with T5)
+  # - gpt2  # a 550 MB download, then up to a minute per 1,000 copies on 2 cores
+  # - back_translation  # two models of about 300 MB, then minutes per 1,000 rows on 2 cores
   # - {name: rd, id: rd_heavy, rate: 0.3}
 
 copies: [3]  # artificial rows per real row
