@@ -17,6 +17,7 @@ import augbench
 from augbench import atomic
 from augbench.hashing import files_digest
 from augbench.launch import run_study
+from augbench.study.folder import claim, distrust_unrecorded
 from tests import made
 
 LONG = bool(os.environ.get("AUGBENCH_MANY_KILLS"))
@@ -169,3 +170,13 @@ def test_ctrl_c_shows_no_command_or_traceback(tmp_path, empty_cache):
         os.killpg(run.pid, signal.SIGINT)
         printed = run.communicate()[1]
     assert run.returncode and "augbench.stages" not in printed and "Traceback" not in printed
+
+
+def test_unrecorded_receipts_are_dropped_unless_their_run_is_at_work(tmp_path):
+    atomic.write_json(receipt := tmp_path / "receipts" / "read" / "a.json", {})
+    lock = claim(tmp_path, tmp_path / "study.yaml")
+    distrust_unrecorded(tmp_path)
+    assert receipt.exists()
+    lock.release()
+    distrust_unrecorded(tmp_path)
+    assert not receipt.exists()

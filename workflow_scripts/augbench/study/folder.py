@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,7 +12,7 @@ from augbench import atomic
 from augbench.errors import UserError
 from augbench.study import layout
 
-MARKER = ".augbench.json"
+MARKER, LOCK = ".augbench.json", ".lock"
 FORMAT = 1
 #: How `augbench run` tells the Snakefile of --out. Snakemake would parse a --config value.
 OUTPUT_VARIABLE = "AUGBENCH_OUTPUT"
@@ -31,13 +32,16 @@ def check_owner(output: Path, study_file: Path) -> None:
 
 def distrust_unrecorded(output: Path) -> None:
     """Without its own record, as in a copied folder, Snakemake takes any output for current."""
-    if not any(any(output.glob(f".snakemake/{kind}")) for kind in ("metadata/*", "*.db")):
-        shutil.rmtree(output / "receipts", ignore_errors=True)
+    recorded = any(any(output.glob(f".snakemake/{kind}")) for kind in ("metadata/*", "*.db"))
+    if not recorded and (output / "receipts").exists():
+        # A run that has only just begun has no record yet either.
+        with suppress(Timeout), FileLock(output / LOCK, blocking=False):
+            shutil.rmtree(output / "receipts", ignore_errors=True)
 
 
 def claim(output: Path, study_file: Path) -> FileLock:
     """Keep the lock for as long as the run lasts. It ends with the process, however that ends."""
-    lock = FileLock(output / ".lock", thread_local=False)
+    lock = FileLock(output / LOCK, thread_local=False)
     try:
         lock.acquire(blocking=False)
     except Timeout:
