@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from augbench.engines.backbone import Backbone
+from augbench.engines.batching import in_order
 from augbench.errors import UserError
 
 # The layers from token vectors to the vocabulary, in each family of models.
@@ -43,8 +44,7 @@ class MaskedLM(Backbone):
         def at_masks(hidden: np.ndarray, rows: list[int]) -> np.ndarray:
             return hidden[np.arange(len(rows)), [places[row] for row in rows]]
 
-        rows, vectors = zip(*self.reduced(ids, at_masks), strict=True)
-        hidden = torch.as_tensor(np.concatenate(vectors)[np.argsort(np.concatenate(rows))])
+        hidden = torch.as_tensor(in_order(self.reduced(ids, at_masks)))
         weights, best = torch.as_tensor(allowed, device=self.device), []
         # The output layer costs as much as several others, so it runs only at the masks.
         with torch.inference_mode():
