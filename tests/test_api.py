@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import augbench
-from augbench import UserError, commands
+from augbench import UserError
+from augbench.commands import predict
 from augbench.corpus import records
 from augbench.corpus.settings import Reading
 from augbench.corpus.table import read_table
@@ -102,10 +103,10 @@ def test_predict_in_parts_equals_predict_at_once(tmp_path, monkeypatch, suffix):
     rows.to_csv(tmp_path / "a.csv", index=False, lineterminator="\r\n")
     found = []
     for size, block in ((4096, 4096), (8, 7)):
-        monkeypatch.setattr(commands, "PREDICTED_AT_ONCE", size)
+        monkeypatch.setattr(predict, "PREDICTED_AT_ONCE", size)
         monkeypatch.setattr(records, "BLOCK_BYTES", block)
         target = tmp_path / f"{size}{suffix}"
-        commands.predict_file(FORMATS / "model-1-tfidf", tmp_path / "a.csv", target, Reading())
+        predict.predict_file(FORMATS / "model-1-tfidf", tmp_path / "a.csv", target, Reading())
         found.append(read_table(target, Reading(), labelled=False).columns)
     assert found[0] == found[1] and len(found[0][2]) == 40 and found[0][2].count("") == 9
 
@@ -114,10 +115,10 @@ def test_a_late_fault_stops_predict_before_any_prediction(tmp_path, monkeypatch)
     made.write_csv(
         tmp_path / "a.csv", [("id", "body"), *[("1", "my parcel")] * 30, ("1", "a", "b")]
     )
-    monkeypatch.setattr(commands, "PREDICTED_AT_ONCE", 8)
+    monkeypatch.setattr(predict, "PREDICTED_AT_ONCE", 8)
     monkeypatch.setattr(Model, "predict_proba", None)
     with pytest.raises(UserError, match="line 32: 3 cells"):
-        commands.predict_file(
+        predict.predict_file(
             FORMATS / "model-1-tfidf", tmp_path / "a.csv", tmp_path / "b.csv", Reading()
         )
 

@@ -158,7 +158,7 @@ def augment(
     pattern: Pattern = None,
 ) -> None:
     """Write artificial rows for a file, without a study."""
-    from augbench.commands import augment_file
+    from augbench.commands.augment import augment_file
 
     how = _reading(context)
     settings = _settings(setting) | _given(protect=protect)
@@ -179,7 +179,7 @@ def predict(
     pattern: Pattern = None,
 ) -> None:
     """Add the columns `prediction` and `probability` to a file."""
-    from augbench.commands import predict_file
+    from augbench.commands.predict import predict_file
 
     how = _reading(context)
     print(*predict_file(model, source, out, how), sep="\n")
@@ -199,7 +199,7 @@ def leaks(
     pattern: Pattern = None,
 ) -> None:
     """List test rows that have a twin in training. Fails if there are any."""
-    from augbench.commands import leaks_between
+    from augbench.commands.leaks import leaks_between
 
     count, lines = leaks_between(train, test, out, _reading(context))
     print(*lines, sep="\n")

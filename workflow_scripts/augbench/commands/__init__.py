@@ -1,0 +1,1 @@
+"""The commands that go from file to file, a module each."""
