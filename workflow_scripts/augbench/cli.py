@@ -99,6 +99,13 @@ def run(
     group: Annotated[
         str | None, Option(metavar="COL", help="Rows that share it stay together.")
     ] = None,
+    time: Annotated[
+        str | None, Option(metavar="COL", help="Dates, to test on the newest rows too.")
+    ] = None,
+    no_time: Annotated[bool, Option("--no-time", help="Ignore the file's dates.")] = False,
+    day_first: Annotated[
+        bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")
+    ] = None,
     test: Annotated[Path | None, Option(help="A file of test rows, in place of folds.")] = None,
     sample: Annotated[int | None, Option(help="Use this many rows.")] = None,
     folds: Annotated[int | None, Option(help="Folds of cross-validation.  [default: 5]")] = None,
@@ -119,6 +126,10 @@ def run(
     from augbench.corpus.settings import Origin
 
     dataset = _options_of(Origin, context) | _given(test=test and str(test.resolve()))
+    if no_time:
+        if time is not None or day_first is not None:
+            raise UserError("--no-time ignores the dates. Leave out the other options for them.")
+        dataset["time"] = False
     if encoder and Path(encoder).exists():
         encoder = str(Path(encoder).resolve())
     evaluation = None if folds is None else {"folds": folds}

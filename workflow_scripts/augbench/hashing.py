@@ -17,8 +17,24 @@ def seed_from(*parts: object) -> int:
 
 
 def file_sha256(path: Path) -> str:
+    """A folder counts by the names and contents of its visible files."""
+    if path.is_dir():
+        return hashlib.sha256(files_digest(path, visible_files(path)).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """At any depth, in order, less what systems and editors leave behind."""
+    files: list[Path] = []
+    for entry in sorted(folder.iterdir()):
+        if not is_litter(entry.name):
+            files += visible_files(entry) if entry.is_dir() else [entry]
+    return files
+
+
+def is_litter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
 
 
 def files_digest(folder: Path, files: Iterable[Path]) -> str:

@@ -3,6 +3,8 @@
 import ast
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal
 
 from augbench.corpus.labels import Label
 from augbench.corpus.settings import Column, Reading
@@ -17,6 +19,7 @@ FLAGS = {
 LEAST_GUESSED_FLAGS = 3
 LIST_SEPARATORS = "|;,"
 
+LabelType = Literal["str", "int", "float", "bool"]
 #: Each row's labels. None where the row says nothing.
 Sets = list[list[str] | None]
 
@@ -50,6 +53,19 @@ def read_labels(table: Table, columns: list[int], how: Reading) -> list[Label | 
     labels, notes = one_spelling([own if multi_label or not own else own[0] for own in sets])
     table.notes += notes
     return labels
+
+
+def label_type(table: Table, columns: list[int], labels: Sequence[Label | None]) -> LabelType:
+    """What a typed format made of the labels, if each still stands for a value of its own."""
+    given = table.types.get(str(table.column_name(columns[0]))) if len(columns) == 1 else None
+    names = {x for own in labels if own for x in ([own] if isinstance(own, str) else own)}
+    if given == {"bool"} and {name.lower() for name in names} <= {"true", "false"}:
+        return "bool"
+    if given and given <= {"int", "float"}:
+        with suppress(ValueError):
+            if len(set(map(int if given == {"int"} else float, names))) == len(names):
+                return "int" if given == {"int"} else "float"
+    return "str"
 
 
 def one_spelling(labels: Sequence[Label | None]) -> tuple[list[Label | None], list[str]]:

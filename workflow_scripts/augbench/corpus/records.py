@@ -6,7 +6,7 @@ import io
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice, starmap
 from pathlib import Path
@@ -41,6 +41,8 @@ class Records:
     rows: Iterator[Record]
     #: Set where the format itself names its columns.
     names: list[str] | None = None
+    #: The types that the format gave each column's values, or the items of its lists.
+    types: dict[str, set[str]] = field(default_factory=dict)
 
 
 def read_records(path: Path, how: Reading, labelled: bool) -> Records:
@@ -72,7 +74,7 @@ def read_records(path: Path, how: Reading, labelled: bool) -> Records:
     rows = _filled(found.rows)
     if not (first := next(rows, None)):
         raise UserError(f"{path} is empty. It needs a row for each text.")
-    return Records(chain([first], rows), found.names)
+    return Records(chain([first], rows), found.names, found.types)
 
 
 def _filled(rows: Iterable[Record]) -> Iterator[Record]:
@@ -212,7 +214,7 @@ def _json_lines(path: Path, lines: Lines) -> Records:
     # Numbers stay as written: 1.10 and 1.1 are two labels.
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
 
-    def objects() -> Iterator[tuple[int, dict]]:
+    def objects(decoder: json.JSONDecoder = decoder) -> Iterator[tuple[int, dict]]:
         for number, line in _numbered(lines):
             try:
                 found = decoder.decode(line)
@@ -225,9 +227,14 @@ def _json_lines(path: Path, lines: Lines) -> Records:
                 )
             yield number, found
 
-    names = list({name: None for _, found in objects() for name in found})
+    types: dict[str, set[str]] = {}
+    for _, found in objects(json.JSONDecoder(parse_constant=lambda _: None)):
+        for name, value in found.items():
+            values = value if isinstance(value, list) else [value]
+            types.setdefault(name, set()).update(type(x).__name__ for x in values if x is not None)
+    names = list(types)
     rows = (Record(n, [_typed(found.get(name)) for name in names]) for n, found in objects())
-    return Records(rows, names)
+    return Records(rows, names, types)
 
 
 def _parquet(path: Path) -> Records:
@@ -247,7 +254,14 @@ def _parquet(path: Path) -> Records:
             ) from None
 
     names = next(rows := names_then_rows())
-    return Records(starmap(Record, enumerate(rows, 1)), names)
+    kinds = {"int": pa.types.is_integer, "float": pa.types.is_floating, "bool": pa.types.is_boolean}
+    types = {
+        own.name: {
+            k for k, fits in kinds.items() if fits(getattr(own.type, "value_type", own.type))
+        }
+        for own in pq.read_schema(path)
+    }
+    return Records(starmap(Record, enumerate(rows, 1)), names, types)
 
 
 def _workbook(path: Path, wanted: str | None) -> Records:

@@ -58,6 +58,11 @@ class Reading(Settings):
     multi_label: bool | None = None
     #: Rows that share a value in this column stay on one side of every split.
     group: Column | None = None
+    #: A column of dates, to test on the newest rows too. Found if only one holds dates; false
+    #: ignores it.
+    time: Column | Literal[False] | None = None
+    #: Whether 01/02/2024 is in February. Needed only if no row settles it.
+    day_first: bool | None = None
     #: The column that holds the texts in each other language, as in `{de: text_de}`.
     translations: dict[LanguageCode, Column] = Field(default_factory=dict)
     #: Whether the file has one.
@@ -70,6 +75,13 @@ class Reading(Settings):
     sheet: str | None = None
     #: For lines that are no table: an expression with named groups, which become the columns.
     pattern: Pattern | None = None
+
+    @field_validator("time", mode="before")
+    @classmethod
+    def _not_true(cls, given: Any) -> Any:
+        if given is True:
+            raise ValueError("give a column, or false")
+        return given
 
     @field_validator("encoding")
     @classmethod

@@ -38,6 +38,8 @@ class Table:
     lines: list[int]
     #: What was guessed or passed over, for the user to see.
     notes: list[str] = field(default_factory=list)
+    #: What a typed format says of a column's values, by the column's name.
+    types: dict[str, set[str]] = field(default_factory=dict)
 
     def column_name(self, index: int) -> Column:
         """How a study would refer to this column."""
@@ -175,7 +177,8 @@ def read_parts(
     while rows:
         _check_width(path, rows, width)
         columns = [[row.cells[i] for row in rows] for i in range(width)]
-        yield Table(path, names and names[:width], columns, [row.line for row in rows], notes)
+        lines = [row.line for row in rows]
+        yield Table(path, names and names[:width], columns, lines, notes, records.types)
         rows = list(islice(records.rows, size))
 
 
@@ -202,7 +205,8 @@ def _check_width(path: Path, rows: list[Record], width: int) -> None:
 def _header_position(rows: list[Record], how: Reading, usual_name: Column | None) -> int | None:
     if how.header is False:
         return None
-    given = [*as_list(how.text), *as_list(how.label), how.group, *how.translations.values()]
+    given = [*as_list(how.text), *as_list(how.label), how.group, how.time]
+    given += how.translations.values()
     asked = {_plain(name) for name in given if isinstance(name, str) and not name.isdecimal()}
     known = TEXT_NAMES | LABEL_NAMES | asked
     if isinstance(usual_name, str):
