@@ -1,11 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# The release that the tests and the published figures were run with.
-TORCH ?= torch==2.13.0
+# The lock holds the releases that the tests were run with.
+INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock
+# Another index for torch, such as that of its small build for CPUs; see docs/clusters.md.
+TORCH_INDEX ?=
+IS_CURRENT := -c 'import sys; sys.exit(sys.version_info < (3, 14))'
 # docs/performance.md names those that need SetFit or take much longer.
 BENCHMARKS ?= edits vectors generation encoder logistic mlp networks preprocessing leaks commands study
 
-.PHONY: run test test-cluster lint format bench
+.PHONY: run test test-cluster lint format bench lock
 
 run: .venv/.installed
 	$(BIN)/augbench run config.yaml
@@ -15,7 +18,7 @@ test: lint
 
 # Needs root and SLURM's packages; see docs/clusters.md.
 test-cluster: .venv/.testable
-	$(BIN)/pip install --quiet --editable '.[slurm]'
+	$(INSTALL) --editable '.[slurm]'
 	tests/cluster.sh $(BIN)/pytest -m cluster tests/test_cluster.py
 
 lint: .venv/.testable
@@ -36,14 +39,22 @@ format: .venv/.testable
 bench: export MALLOC_MMAP_MAX_ = 0
 bench: export MALLOC_TRIM_THRESHOLD_ = 4294967296
 bench: .venv/.installed
-	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(INSTALL) --editable '.[bench]'
 	set -e; for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name; done
 
-.venv/.installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet '$(TORCH)' --editable .
+# Needs uv, which resolves for every platform and Python at once.
+lock:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.14 --upgrade \
+		--no-annotate --custom-compile-command 'make lock' --quiet --output-file requirements.lock
+
+.venv/.installed: pyproject.toml requirements.lock
+	@$(PYTHON) $(IS_CURRENT) || { echo "augbench needs Python 3.14 or later, and $(PYTHON) is not." \
+		"Install it, and name it as in: make run PYTHON=python3.14"; exit 1; }
+	@$(BIN)/python $(IS_CURRENT) 2>/dev/null || $(PYTHON) -m venv --clear .venv
+	$(if $(TORCH_INDEX),$(INSTALL) --no-deps --index-url '$(TORCH_INDEX)' torch)
+	$(INSTALL) --editable .
 	touch $@
 
 .venv/.testable: .venv/.installed
-	$(BIN)/pip install --quiet --editable '.[test]'
+	$(INSTALL) --editable '.[test]'
 	touch $@

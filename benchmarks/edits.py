@@ -6,7 +6,6 @@ Both sides have the same WordNet, tagger and word vectors, already loaded.
 from functools import partial
 from unittest.mock import patch
 
-from gensim.models import KeyedVectors
 from nlpaug.augmenter.word import AntonymAug, RandomWordAug, SynonymAug, WordEmbsAug
 from nlpaug.model.word_dict import WordNet
 from nlpaug.model.word_embs import Word2vec
@@ -16,7 +15,7 @@ import augbench
 from augbench import lexicon
 from augbench.engines.neighbours import WordVectors
 from benchmarks.leaks import METHODS, VECTORS
-from benchmarks.timing import cache_without_store, paragraphs, reviews, row, timed
+from benchmarks.timing import cache_without_store, gensim_vectors, paragraphs, reviews, row, timed
 
 COPIES, RATE = 3, {"aug_p": 0.1, "aug_max": None}
 #: The peers that look words up are slow, and get one text in this many.
@@ -25,7 +24,7 @@ THINNED = 10
 
 def peers() -> dict[str, tuple[str, object]]:
     vectors = Word2vec(top_k=5)
-    vectors.model = KeyedVectors.load_word2vec_format(str(WordVectors(VECTORS["vectors"]).file))
+    vectors.model = gensim_vectors(WordVectors(VECTORS["vectors"]).file)
     vectors._read()
     neighbours = partial(WordEmbsAug, "word2vec", model=vectors)
     deletion, shuffle = (

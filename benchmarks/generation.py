@@ -22,7 +22,7 @@ from augbench.engines.chat import LocalChat, Question
 from augbench.engines.masked import Gap
 from augbench.engines.neighbours import WordVectors
 from augbench.engines.settings import ChatSettings
-from benchmarks.timing import cache_without_store, paragraphs, reviews, row, timed
+from benchmarks.timing import cache_without_store, gensim_vectors, paragraphs, reviews, row, timed
 
 FORWARD, BACKWARD = "google-t5/t5-small", "google/flan-t5-base"
 # Times the longest input. With more, one looping beam keeps the peer's batch going for minutes.
@@ -211,11 +211,9 @@ def llm(texts):
 
 def w2v(texts):
     """Both look up each distinct word of the texts once."""
-    from gensim.models import KeyedVectors
-
     vectors = WordVectors("word2vec_sample")
     words = [w for w in Counter(" ".join(texts).split()) if w in vectors.index]
-    peer = KeyedVectors.load_word2vec_format(str(vectors.file))
+    peer = gensim_vectors(vectors.file)
     vectors.nearest(words[:5], 15), peer.most_similar(words[0])
     found, seconds = timed(partial(vectors.nearest, words, 15), repeats=2)
     theirs, peer_seconds = timed(

@@ -1,6 +1,7 @@
 """What the benchmarks share: texts, a stopwatch and a table."""
 
 import os
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Origin
 from augbench.downloads.assembly import table_of
 from augbench.downloads.catalog import catalog
+from augbench.downloads.gensim_environment import gensim_python
 
 
 def rows_of(dataset: str):
@@ -48,6 +50,15 @@ def cache_without_store():
             Path(folder, section).symlink_to(paths.cache(section))
         with patch.dict(os.environ, {paths.CACHE_VARIABLE: folder}):
             yield
+
+
+def gensim_vectors(file: Path):
+    """Peers need gensim in this process, which must have the Python of gensim's environment."""
+    version = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    sys.path.append(str(gensim_python().parents[1] / "lib" / version / "site-packages"))
+    from gensim.models import KeyedVectors
+
+    return KeyedVectors.load_word2vec_format(str(file))
 
 
 def timed(work, repeats: int = 1):

@@ -6,6 +6,7 @@ import pytest
 from platformdirs import user_cache_path
 
 from augbench.downloads.fetch import fetch
+from augbench.downloads.gensim_environment import gensim_python
 from augbench.engines.hardware import choose_device
 from tests import made
 
@@ -38,6 +39,13 @@ def wordnet(session_cache):
 
 
 @pytest.fixture(scope="session")
+def gensim(session_cache):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("AUGBENCH_CACHE", LASTING_CACHE)
+        gensim_python()
+
+
+@pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tiny bert")
     return made.save_tiny(
@@ -65,7 +73,7 @@ def tiny_marian(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def tiny_vectors(tmp_path_factory):
+def tiny_vectors(tmp_path_factory, gensim):
     return str(made.save_vectors(tmp_path_factory.mktemp("vectors") / "vectors.txt"))
 
 

@@ -11,6 +11,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pandas as pd
 import yaml
 
+from augbench.downloads.gensim_environment import gensim_python
+
 TOPICS = {
     "shipping": "parcel courier delivery package address box late lost",
     "billing": "invoice refund charge payment price card money fee",
@@ -192,10 +194,24 @@ def save_marian(folder):
 
 
 def save_vectors(path, words=(*WORDS, "Parcel", "big_box", "v2"), **options):
-    import numpy as np
-    from gensim.models import KeyedVectors
-
-    vectors = KeyedVectors(16)
-    vectors.add_vectors(list(words), np.random.default_rng(0).normal(size=(len(words), 16)))
-    vectors.save_word2vec_format(str(path), **options)
+    with_gensim(
+        f"vectors = KeyedVectors(16); words = {list(words)!r}\n"
+        "vectors.add_vectors(words, np.random.default_rng(0).normal(size=(len(words), 16)))\n"
+        f"vectors.save_word2vec_format({str(path)!r}, **{options!r})"
+    )
     return path
+
+
+def gensims_neighbours(path, words, count, **options):
+    printed = with_gensim(
+        f"vectors = KeyedVectors.load_word2vec_format({str(path)!r}, **{options!r})\n"
+        f"print(json.dumps([vectors.most_similar(word, topn={count}) for word in {words!r}]))"
+    )
+    found = zip(words, json.loads(printed), strict=True)
+    return {word: [other for other, _ in near] for word, near in found}
+
+
+def with_gensim(script):
+    """What the script prints in gensim's own environment."""
+    script = f"import json, numpy as np\nfrom gensim.models import KeyedVectors\n{script}"
+    return subprocess.check_output([gensim_python(), "-I", "-"], input=script, text=True)

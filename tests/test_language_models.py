@@ -186,19 +186,20 @@ def test_bfloat16_is_checked_against_float32(tiny_gpt2, empty_cache, monkeypatch
         ("glove.txt", 900, {"write_header": False}),
     ],
 )
+@pytest.mark.usefixtures("gensim")
 def test_neighbours_equal_gensims(tmp_path, name, count, options):
-    from gensim.models import KeyedVectors
-
     words = [f"w{number}" for number in range(count)]
-    file = made.save_vectors(tmp_path / name, words, **options)
-    reference = KeyedVectors.load_word2vec_format(
-        str(file), binary="binary" in options, no_header="write_header" in options
-    )
-    asked = words[:: max(1, count // 40)]
-    expected = {
-        word: [other for other, _ in reference.most_similar(word, topn=10)] for word in asked
-    }
+    file, asked = made.save_vectors(tmp_path / name, words, **options), words[:: count // 40 + 1]
+    reading = {"binary": "binary" in options, "no_header": "write_header" in options}
+    expected = made.gensims_neighbours(file, asked, 10, **reading)
     assert WordVectors(str(file)).nearest([*asked, "unknown"], 10) == expected
+
+
+@pytest.mark.usefixtures("gensim")
+def test_a_file_that_holds_no_vectors_is_named(tmp_path):
+    (tmp_path / "a.txt").write_text("some words here\nand more of them")
+    with pytest.raises(UserError, match=r"a\.txt is not in word2vec's or GloVe's format \(Value"):
+        WordVectors(str(tmp_path / "a.txt")).nearest(["some"], 1)
 
 
 def test_pickled_vectors_are_refused(tmp_path):

@@ -215,14 +215,7 @@ class TestBackTranslation:
 
 
 def test_w2v_draws_from_the_nearest_words_but_not_case_variants(tiny_vectors):
-    from gensim.models import KeyedVectors
-
-    ranked = [
-        word
-        for word, _ in KeyedVectors.load_word2vec_format(tiny_vectors).most_similar(
-            "parcel", topn=9
-        )
-    ]
+    ranked = made.gensims_neighbours(tiny_vectors, ["parcel"], 9)["parcel"]
     nearest = [word.replace("_", " ") for word in ranked if word != "Parcel"][:5]
     assert set(texts_of("w2v", ["the parcel"], 60, vectors=tiny_vectors, faithful=True)) == {
         f"the {w}" for w in nearest

@@ -1,7 +1,10 @@
 """What jobs ask for, and how they share GPUs."""
 
+import re
 import subprocess
 import sys
+import tomllib
+from fnmatch import fnmatch
 
 import pytest
 
@@ -89,14 +92,23 @@ def test_cuda_without_a_gpu_is_refused_before_any_job(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
-def test_the_gpu_tests_need_no_workflow_or_lexicon_library():
+def test_the_gpu_tests_need_no_workflow_library_and_are_held_to_an_older_python():
     absent = ["snakemake", "nltk", "gensim", "ctranslate2", "pooch", "statsmodels", "rattler"]
     absent += ["py3langid", "python_calamine", "rjieba", "webencodings", "xlsxwriter"]
+    absent += ["smart_open", "compression.zstd", "annotationlib"]
     script = (
-        f"import sys, pytest; sys.modules.update(dict.fromkeys({absent})); sys.exit(pytest.main())"
+        f"import sys, pytest; sys.modules.update(dict.fromkeys({absent})); status = pytest.main()\n"
+        "for module in list(sys.modules.values()): print(vars(module or sys).get('__file__'))\n"
+        "sys.exit(status)"
     )
     command = [sys.executable, "-c", script, "-m", "gpu", "-q", "-p", "no:cacheprovider"]
     done = subprocess.run(
         [*command, "--collect-only"], cwd=paths.WORKFLOW, capture_output=True, text=True
     )
     assert done.returncode == 0 and "[cuda" in done.stdout, done.stdout
+    ruff = tomllib.loads((paths.WORKFLOW / "pyproject.toml").read_text())["tool"]["ruff"]
+    held = [glob for glob, version in ruff["per-file-target-version"].items() if version == "py312"]
+    files = [line.removeprefix(f"{paths.WORKFLOW}/") for line in done.stdout.splitlines()]
+    ours = [file for file in files if re.fullmatch(r"\w[\w/]+\.py", file)]
+    assert len(ours) > 50
+    assert [file for file in ours if not any(fnmatch(file, glob) for glob in held)] == []

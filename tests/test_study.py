@@ -1,9 +1,12 @@
+import re
 import subprocess
 import sys
 import tomllib
+from itertools import chain
 
 import pytest
 import yaml
+from packaging.requirements import Requirement
 
 from augbench import paths
 from augbench.errors import UserError
@@ -109,3 +112,13 @@ def test_the_conda_environment_follows_pyproject():
         d for d in project["dependencies"] if not d.startswith(("snakemake", "typer", "rich"))
     ]
     assert environment["dependencies"][-1]["pip"] == for_jobs
+
+
+def test_the_lock_pins_every_requirement_and_holds_no_address():
+    project = tomllib.loads((paths.WORKFLOW / "pyproject.toml").read_text())["project"]
+    lock = (paths.WORKFLOW / "requirements.lock").read_text()
+    pinned = dict(re.findall(r"^([\w-]+)==(\S+)", lock, re.MULTILINE))
+    for wanted in chain(project["dependencies"], *project["optional-dependencies"].values()):
+        requirement = Requirement(wanted)
+        assert pinned[requirement.name.lower()] in requirement.specifier
+    assert "/" not in lock

@@ -54,6 +54,7 @@ def test_it_takes_the_steps_of_a_plain_padded_network_with_dense_adadelta(varian
     assert (ours.table.cpu().numpy() == channels * table).all() == (variant == "static")
 
 
+@pytest.mark.usefixtures("gensim")
 def test_a_word_that_no_training_row_has_keeps_its_vector_also_after_export(tmp_path):
     file = made.save_vectors(tmp_path / "v.txt", (*made.WORDS, "Shipment"))
     model, pool = TextCnn(**TINY_CNN, variant="static", vectors=str(file)), real_pool("text")
@@ -71,6 +72,7 @@ def test_a_word_that_no_training_row_has_keeps_its_vector_also_after_export(tmp_
     )
 
 
+@pytest.mark.usefixtures("gensim")
 def test_without_vectors_they_are_trained_on_the_training_rows_alone():
     model, pool = TextCnn(**TINY_CNN, variant="static"), real_pool("text")
     changed = replace(
@@ -87,6 +89,7 @@ def test_without_vectors_they_are_trained_on_the_training_rows_alone():
     ]
 
 
+@pytest.mark.usefixtures("gensim")
 def test_vectors_from_a_corpus_put_a_topics_words_together(tmp_path):
     (tmp_path / "corpus.txt").write_text("\n".join(made.tickets(6000)["text"]) + "\n我的银行卡" * 2)
     vectors = load_vectors(Vectors(corpus=str(tmp_path / "corpus.txt")))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import regex
 from pydantic import (
@@ -31,10 +31,10 @@ class Settings(BaseModel):
 
 
 class Asset(NamedTuple):
-    """Something pretrained, by name or path, or a text file to train word vectors on."""
+    """Something pretrained, a text file to train word vectors on, or the program that does so."""
 
     name: str
-    kind: Literal["model", "vectors", "corpus"] = "model"
+    kind: Literal["model", "vectors", "corpus", "program"] = "model"
 
 
 class Method(Settings):
@@ -64,15 +64,11 @@ class Method(Settings):
         return []
 
 
-AnySettings = TypeVar("AnySettings", bound=Settings)
-AnyMethod = TypeVar("AnyMethod", bound=Method)
-
-
-def by_name(*methods: type[AnyMethod]) -> dict[str, type[AnyMethod]]:
+def by_name[AnyMethod: Method](*methods: type[AnyMethod]) -> dict[str, type[AnyMethod]]:
     return {method.model_fields["name"].default: method for method in methods}
 
 
-def chosen_from(
+def chosen_from[AnyMethod: Method](
     methods: Mapping[str, type[AnyMethod]], kind: str
 ) -> Callable[[Any, ValidationInfo], AnyMethod]:
     """A validator that takes `aeda` or `{name: aeda, ...}` and returns that method."""
@@ -115,7 +111,9 @@ def _existing(path: Path, info: ValidationInfo) -> Path:
     return full
 
 
-def checked(model: type[AnySettings], where: str, **given: Any) -> AnySettings:
+def checked[AnySettings: Settings](
+    model: type[AnySettings], where: str, **given: Any
+) -> AnySettings:
     """Settings from options, of which those left at None keep their defaults."""
     try:
         return model(**{key: value for key, value in given.items() if value is not None})

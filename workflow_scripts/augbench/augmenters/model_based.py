@@ -1,7 +1,7 @@
 """What the augmenters that run a language model share: engines, and checks on output."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import regex
 
@@ -13,8 +13,6 @@ from augbench.segmenting import has_letters
 
 if TYPE_CHECKING:
     from augbench.engines.base import Engine
-
-AnyEngine = TypeVar("AnyEngine", bound="Engine")
 
 _SPECIAL = regex.compile(
     r"\[(?:MASK|UNK|CLS|SEP|PAD)\]|</?(?:s|unk|pad|mask|extra_id_\d+)>|<\|\w+\|>|[Ġ▁\ufffd]|(?<!\S)##\w"
@@ -28,7 +26,9 @@ class ModelAugmenter(CarefulAugmenter):
     precision: Precision = "auto"
     needs_english = True
 
-    def engine(self, kind: type[AnyEngine], name: str, device: Device) -> AnyEngine:
+    def engine[AnyEngine: Engine](
+        self, kind: type[AnyEngine], name: str, device: Device
+    ) -> AnyEngine:
         from augbench.engines.pretrained import kept
 
         return kept(kind, name, self.precision, device)

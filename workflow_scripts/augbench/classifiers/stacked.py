@@ -43,7 +43,7 @@ def train_stacked(
     # Very small models are bounded by their batches' activations instead.
     stacks = math.ceil(len(fits) / max(1, STACKED_WEIGHTS[device] // max(per_model, 20_000)))
     for members in np.array_split(np.arange(len(fits)), stacks) if fits else ():
-        group = [fits[i] for i in members]
+        group = [fits[i] for i in members.tolist()]
         seeds = [fit.seed for fit in group]
         stack = Stack(table, wanted, pool.multi_label, seeds, sizes, learning_rate)
         # The moments of dead units decay into denormal numbers, which are very slow.

@@ -61,7 +61,8 @@ class TextCnn(WordClassifier):
         return self.model_copy(update=dict.fromkeys(found) if self.variant == "rand" else found)
 
     def assets(self) -> list[Asset]:
-        return [vectors.asset for vectors in self.sides().values() if vectors]
+        used = (own for own in self.sides().values() if own or self.variant_with(own) != "rand")
+        return [vectors.asset if vectors else Asset("gensim", "program") for vectors in used]
 
     def notes(self, languages: Sequence[str]) -> list[str]:
         def origin(vectors: Vectors | None) -> str:

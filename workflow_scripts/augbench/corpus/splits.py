@@ -130,7 +130,7 @@ def take_stratified(
         if position[unit] == np.inf or (room <= 0 and position[unit] >= 0):
             break
         if sizes[unit] <= room or position[unit] < 0:
-            taken[unit], room = True, room - sizes[unit]
+            taken[unit], room = True, room - int(sizes[unit])
     return taken[units]
 
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -47,7 +46,7 @@ class ModelFiles:
         for file in self.files:
             copy = target / file.relative_to(self.folder)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
+            file.copy(copy)
 
     def json(self, name: str) -> Any:
         """One of the model's JSON files; empty if there is none."""

@@ -1,15 +1,13 @@
 """Finds a file of word vectors by path, by the catalogue's name or by gensim's."""
 
-import os
-from contextlib import redirect_stdout
 from pathlib import Path
-from sys import stderr
 
 from filelock import FileLock
 
 from augbench import paths
 from augbench.downloads.catalog import catalog
 from augbench.downloads.fetch import fetch
+from augbench.downloads.gensim_environment import GensimError, run_gensim
 from augbench.errors import UserError
 
 
@@ -28,20 +26,13 @@ def find_vectors(name: str) -> Path:
         if (file := folder / name / f"{name}.gz").is_file():
             return file if folder == mirror else paths.used(file.parent) / file.name
     with FileLock(paths.cache("gensim") / ".lock"):
-        return _from_gensim(name)
-
-
-def _from_gensim(name: str) -> Path:
-    os.environ["GENSIM_DATA_DIR"] = str(paths.cache("gensim"))
-    from gensim import downloader
-
-    try:
-        with redirect_stdout(stderr):
-            # Without return_path, gensim would run a loader script from the download.
-            return Path(downloader.load(name, return_path=True))
-    # gensim raises plain exceptions for an unknown name and for no network alike.
-    except Exception as error:
-        raise UserError(
-            f"Could not download the word vectors {name} ({type(error).__name__}). Check the name "
-            "and the network, or give `vectors` a file in word2vec's or GloVe's format."
-        ) from error
+        try:
+            run_gensim("download", name=name, folder=paths.cache("gensim"))
+        except GensimError as error:
+            raise UserError(
+                f"Could not download the word vectors {name} ({error}). Check the name and the "
+                "network, or give `vectors` a file in word2vec's or GloVe's format."
+            ) from None
+    if not file.is_file():
+        raise UserError(f"gensim's {name} holds no word vectors. Choose another name.")
+    return file

@@ -3,11 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
-
-Result = TypeVar("Result")
 
 
 def token_batches(lengths: Sequence[int], budget: int, padded: bool = True) -> list[list[int]]:
@@ -30,7 +27,7 @@ def token_batches(lengths: Sequence[int], budget: int, padded: bool = True) -> l
     return batches
 
 
-def run_batches(
+def run_batches[Result](
     run: Callable[[list[int]], Result], batches: Iterable[list[int]], workers: int = 1
 ) -> Iterator[tuple[list[int], Result]]:
     """Yields each batch with its result. After running out of memory, batches are halved."""

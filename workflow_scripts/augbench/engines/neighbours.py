@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from augbench.downloads.gensim_environment import GensimError, run_gensim
 from augbench.downloads.models import fingerprint
 from augbench.downloads.vectors import find_vectors
 from augbench.engines.pretrained import derived
@@ -106,31 +107,11 @@ class WordVectors:
         """gensim takes minutes to parse a large file, so it is done once."""
 
         def convert(draft: Path) -> None:
-            words, vectors = _read(self.file)
-            lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-            vectors /= np.maximum(lengths, 1e-12)[:, None]
-            draft.mkdir()
-            np.save(draft / "lengths.npy", lengths)
-            np.save(draft / "vectors.npy", vectors)
-            (draft / "words.json").write_text(json.dumps(words), encoding="utf-8")
+            try:
+                run_gensim("read", file=self.file, target=draft)
+            except GensimError as error:
+                raise UserError(
+                    f"{self.file} is not in word2vec's or GloVe's format ({error})."
+                ) from None
 
         return derived(self.fingerprint, "word-vectors-2", convert)
-
-
-def _read(file: Path) -> tuple[list[str], np.ndarray]:
-    from gensim.models import KeyedVectors
-    from gensim.utils import open as open_compressed
-
-    try:
-        with open_compressed(str(file), "rb") as stream:
-            header, first = stream.readline().split(), stream.readline()
-        # word2vec's formats start with two counts; in the binary one, raw floats follow.
-        binary = len(header) == 2 and bool(first.partition(b" ")[2].strip(b"0123456789+-.eE \r\n"))
-        found = KeyedVectors.load_word2vec_format(
-            str(file), binary=binary, no_header=len(header) != 2
-        )
-    except (ValueError, EOFError, OSError) as error:
-        raise UserError(f"{file} is not in word2vec's or GloVe's format ({error}).") from None
-    # A word that the file repeats leaves an unused row at the end.
-    words = [word for word in found.index_to_key if word is not None]
-    return words, found.vectors[: len(words)]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from filelock import FileLock
 
@@ -16,8 +16,6 @@ from augbench.errors import UserError, some
 
 # These models reserve their first two positions.
 OFFSET_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet")
-
-Loaded = TypeVar("Loaded")
 
 
 def derived(fingerprint: str, name: str, make: Callable[[Path], object]) -> Path:
@@ -32,7 +30,7 @@ def derived(fingerprint: str, name: str, make: Callable[[Path], object]) -> Path
     return target
 
 
-def kept(kind: Callable[..., Loaded], name: str, *settings: Hashable) -> Loaded:
+def kept[Loaded](kind: Callable[..., Loaded], name: str, *settings: Hashable) -> Loaded:
     """`kind(name, *settings)`, kept between calls, since loading takes longer than a few texts."""
     return _kept(cast(Hashable, kind), local_fingerprint(name), name, *settings)
 

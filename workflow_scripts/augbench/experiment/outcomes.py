@@ -36,7 +36,7 @@ class Outcome:
 
 
 def save_outcomes(outcomes: Mapping[Arm, Outcome], path: Path) -> None:
-    arrays = {"arms": np.array(json.dumps(list(outcomes)))}
+    arrays: dict[str, np.ndarray] = {"arms": np.array(json.dumps(list(outcomes)))}
     for number, outcome in enumerate(outcomes.values()):
         parts = outcome.validation + outcome.test
         arrays[f"classes{number}"] = np.concatenate(parts)

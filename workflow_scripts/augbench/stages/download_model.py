@@ -1,8 +1,11 @@
+from augbench.downloads.gensim_environment import gensim_python
 from augbench.downloads.models import find_model
 from augbench.progress import MEGABYTE
 
 
 def run(model: str, name: str, kind: str) -> dict:
+    if kind == "program":
+        return {"name": name, "revision": gensim_python().parents[1].name}
     if kind != "model":
         from augbench.engines.settings import Vectors
         from augbench.engines.word2vec import load_vectors
