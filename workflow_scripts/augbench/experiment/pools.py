@@ -159,8 +159,9 @@ def _with_texts(pool: Pool, made: pd.DataFrame, targets: np.ndarray) -> Pool:
         return pool
     texts, sources = made["text"].to_numpy(object), made[["source"]].to_numpy(int)
     if "example_ids" in made:
-        examples = pd.DataFrame(made["example_ids"].tolist()).to_numpy(float)
-        sources = np.hstack([sources, np.where(np.isnan(examples), sources, examples).astype(int)])
+        examples = pd.DataFrame(made["example_ids"].tolist()).fillna(-1).to_numpy(int)
+        filled: np.ndarray = np.where(examples < 0, sources, examples)
+        sources = np.hstack([sources, filled])
     return _extended(
         pool, texts, targets, sources, made["copy"].to_numpy(int), made["changed"].to_numpy(bool)
     )
