@@ -36,6 +36,8 @@ rule all:
         layout.REPORT,
         layout.VERDICT,
         layout.LEADERBOARD,
+        layout.EXPECTED,
+        layout.CLASSES,
         layout.PROVENANCE,
         layout.RECEIPT["report"],
         plan.files("read", layout.ROWS),

@@ -13,7 +13,8 @@ import numpy as np
 
 from augbench.classifiers.tuned import Tuned
 from augbench.corpus.labels import class_numbers
-from augbench.corpus.splits import Split, find_units, take_stratified
+from augbench.corpus.splits import Split, take_stratified
+from augbench.corpus.units import find_units
 from augbench.downloads.models import find_model
 from augbench.engines.settings import DEFAULT_ENCODER
 from augbench.experiment.fits import Trainer
@@ -34,7 +35,7 @@ TEST_ROWS = 2000
 def sampled(dataset: str, count: int, seed: int = 0):
     """Distinct texts and their labels, and the positions to train and to test on."""
     frame = rows_of(dataset)
-    frame = frame.iloc[np.unique(find_units(frame["text"].tolist(), []), return_index=True)[1]]
+    frame = frame.iloc[np.unique(find_units(frame["text"].tolist()), return_index=True)[1]]
     labels, rng = class_numbers(frame["label"])[1], np.random.default_rng(seed)
     taken = take_stratified(labels, np.arange(len(labels)), count, rng.random(len(labels)), least=2)
     test = rng.permutation(np.flatnonzero(~taken))[:TEST_ROWS]

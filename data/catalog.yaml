@@ -91,6 +91,16 @@ tweet_eval_offensive:
     - {texts: train_text.txt, labels: train_labels.txt}
   read: {path: train.jsonl, text: text, label: label, language: en}
 
+sms_spam:
+  about: Text messages, of which 13% are spam; 5,574 rows.
+  credit: Almeida, Gómez Hidalgo and Yamakami 2011
+  licence: free to use, with the authors' copyright kept
+  files:
+    SMSSpamCollection: 7d039a24a6083ed9ef0f806ebad56bbb976e3aeb8de05669173bfdc4996c239d
+  sources:
+    - url: https://raw.githubusercontent.com/PARKER-X/SpamClassifier/5fa41eaf3e/smsspamcollection/
+  read: {path: SMSSpamCollection, pattern: '(?P<label>ham|spam)\t(?P<text>.*)', language: en}
+
 banking77:
   about: Questions to a bank in 77 intents; 10,003 rows.
   credit: Casanueva et al. 2020

@@ -24,11 +24,12 @@ rule aggregate:
 
 
 rule advise:
+    """With `update`, Snakemake leaves a list that the user has edited in place."""
     input:
         summary=layout.SUMMARY,
     output:
         advice=layout.ADVICE,
-        suspects=layout.SUSPECTS,
+        suspects=update(layout.SUSPECTS),
         receipt=layout.RECEIPT["advise"],
     log:
         layout.LOG["advise"],
@@ -55,6 +56,7 @@ rule export:
         copies=plan.files_of_dataset("augment", layout.AUGMENTED),
     output:
         card=update(layout.MODEL_CARD),
+        expectation=layout.EXPECTATION,
         receipt=layout.RECEIPT["export"],
     log:
         layout.LOG["export"],
@@ -75,6 +77,7 @@ rule report_study:
     input:
         summaries=plan.files("aggregate", layout.SUMMARY),
         advice=plan.files("advise", layout.ADVICE),
+        expectations=plan.files("export", layout.EXPECTATION),
         audits=plan.files("audit", layout.AUDIT),
         receipts=plan.receipts(),
         downloads=plan.downloads(),
@@ -82,6 +85,8 @@ rule report_study:
         page=report(layout.REPORT, category="Results"),
         verdict=layout.VERDICT,
         leaderboard=report(layout.LEADERBOARD, category="Results"),
+        expected=report(layout.EXPECTED, category="Results"),
+        classes=report(layout.CLASSES, category="Results"),
         provenance=report(layout.PROVENANCE, category="Results"),
         receipt=layout.RECEIPT["report"],
     log:

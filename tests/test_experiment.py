@@ -12,8 +12,9 @@ from augbench.augmenters import AUGMENTERS
 from augbench.augmenters.generation import augment_rows
 from augbench.classifiers import CLASSIFIERS
 from augbench.corpus.settings import Evaluation
-from augbench.corpus.splits import find_units, make_splits
+from augbench.corpus.splits import make_splits
 from augbench.corpus.steps import TfidfFilter
+from augbench.corpus.units import find_units
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
 from augbench.experiment.choice import choose
@@ -21,7 +22,7 @@ from augbench.experiment.fits import Trainer
 from augbench.experiment.outcomes import Outcome
 from augbench.experiment.pools import Material, grounds
 from augbench.experiment.summary import Designs, judge, summarise
-from augbench.report.wording import headline
+from augbench.report.wording import on_augmentation
 from augbench.sequences import Curriculum
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
@@ -75,7 +76,7 @@ def accuracy(classifier, method, units, encoder):
     ],
 )
 def test_random_labels_with_repeated_texts_score_at_chance(wordnet, tiny_bert, classifier, method):
-    units = find_units(noise_with_repeats()[0], [])
+    units = find_units(noise_with_repeats()[0])
     # Three standard errors for 200 independent texts.
     assert (
         abs(accuracy(classifier, method, units, Encoder(EncoderSettings(model=tiny_bert))) - 0.5)
@@ -91,7 +92,7 @@ def test_that_check_would_catch_a_leak():
 def test_a_fit_sees_only_copies_of_its_own_training_rows(steps):
     texts = tickets(35)["text"].tolist()
     texts, labels = texts + texts[:5], np.arange(40) % 35 % 2
-    splits = folds_of(labels, find_units(texts, [])).each()
+    splits = folds_of(labels, find_units(texts)).each()
     found = list(grounds(material_of(texts, labels, "aeda"), Recipe(steps=steps), None, splits))
     assert len(found) == (5 if steps else 1)
     for ground in found:
@@ -125,7 +126,7 @@ def test_the_headline_and_the_export_follow_the_evidence(arm, rows, answer, expo
     outcomes, labels, splits = calibration.simulate(rows, 0)
     two = {own: outcomes[own] for own in (calibration.BASELINE, arm)}
     summary = summarise(two, labels, splits, "accuracy", 0.02)
-    assert (headline(summary, 0.02).answer, summary.choice) == (answer, exported)
+    assert (on_augmentation(summary, 0.02).answer, summary.choice) == (answer, exported)
 
 
 def outcome_with(errors, labels, splits, validation_errors=None):
@@ -150,7 +151,7 @@ def test_the_quoted_score_is_that_of_the_choice_not_the_best_on_test_rows():
         Arm("a", "lucky", 1): outcome_with(0, labels, splits, validation_errors=200),
     }
     summary = summarise(outcomes, labels, splits, "accuracy", 0.02)
-    assert summary.choice == Arm("a") and summary.score == pytest.approx(0.8)
+    assert summary.choice == Arm("a") and summary.quote.score == pytest.approx(0.8)
 
 
 def test_an_arm_must_lead_the_best_plain_classifier_by_a_standard_error():

@@ -9,7 +9,8 @@ from sklearn import metrics as reference
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import augbench
-from augbench.analysis.metrics import best_threshold, per_class, score
+from augbench.analysis.decisions import best_threshold
+from augbench.analysis.metrics import per_class, score
 from augbench.corpus.dataset import prepare
 from augbench.corpus.labels import class_names, class_numbers
 from augbench.corpus.rows import read_rows

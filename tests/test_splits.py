@@ -4,7 +4,8 @@ import pytest
 
 from augbench.corpus.dataset import prepare
 from augbench.corpus.settings import Evaluation, Origin
-from augbench.corpus.splits import find_units, make_splits
+from augbench.corpus.splits import make_splits
+from augbench.corpus.units import find_units
 from augbench.errors import UserError
 from tests.made import tickets
 

@@ -62,13 +62,14 @@ class Design:
     #: The correlation between two splits' scores that comes from their sharing rows: for
     #: k-fold 1/k, and 0 where all splits are the same and differ only in their seeds.
     overlap: float
+    unscored: Sequence[int] = ()
 
     def first(self, splits: int) -> "Design":
         return self if splits == len(self.parts) else replace(self, parts=self.parts[:splits])
 
     def scores(self, metric: Metric, predictions: Sequence[np.ndarray]) -> Scores:
         found = [
-            score(metric, self.labels[rows], predicted)
+            score(metric, self.labels[rows], predicted, self.unscored)
             for rows, predicted in zip(self.parts, predictions, strict=True)
         ]
         influence = np.bincount(

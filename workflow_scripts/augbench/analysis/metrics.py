@@ -9,7 +9,6 @@ from augbench.corpus.labels import class_sizes, rows_differ
 
 Metric = Literal["accuracy", "macro_f1", "micro_f1", "label_accuracy"]
 SKEW = 3
-THRESHOLDS = np.arange(10, 71, 5) / 100
 
 
 class Score(NamedTuple):
@@ -24,18 +23,27 @@ def metrics_for(labels: np.ndarray) -> tuple[Metric, ...]:
     return ("accuracy", "macro_f1")
 
 
-def chosen_metric(wanted: Metric | Literal["auto"], labels: np.ndarray) -> Metric:
+def chosen_metric(
+    wanted: Metric | Literal["auto"], labels: np.ndarray, unscored: Sequence[int] = ()
+) -> Metric:
     """With one label a row, micro F1 and per-label accuracy say no more than accuracy."""
     if wanted != "auto":
         return wanted if wanted in metrics_for(labels) else "accuracy"
     if labels.ndim == 2:
         return "micro_f1"
     sizes = class_sizes(labels)
+    if len(unscored) < len(sizes) - 1:
+        sizes = np.delete(sizes, list(unscored))
     return "macro_f1" if sizes.max() > SKEW * sizes.min() else "accuracy"
 
 
-def score(metric: Metric, truth: np.ndarray, predicted: np.ndarray) -> Score:
-    """As in scikit-learn, a multi-label row is accurate only if all its labels are right."""
+def score(
+    metric: Metric, truth: np.ndarray, predicted: np.ndarray, unscored: Sequence[int] = ()
+) -> Score:
+    """As in scikit-learn, a multi-label row is accurate only if all its labels are right.
+
+    Macro F1 leaves out the `unscored` classes, of which there are no test rows.
+    """
     right = truth == predicted
     if metric == "label_accuracy":
         return _mean(right.mean(axis=1))
@@ -48,11 +56,10 @@ def score(metric: Metric, truth: np.ndarray, predicted: np.ndarray) -> Score:
         f1, totals, present = _f1(hits.sum(axis=0), mentions.sum(axis=0))
         influence = hits @ (2 / totals) - mentions @ (f1 / totals)
     else:
-        classes = int(max(truth.max(), predicted.max())) + 1
-        f1, totals, present = _f1(
-            class_sizes(truth[right], classes),
-            class_sizes(truth, classes) + class_sizes(predicted, classes),
-        )
+        classes = int(max(truth.max(), predicted.max(), *unscored)) + 1
+        mentions = class_sizes(truth, classes) + class_sizes(predicted, classes)
+        mentions[list(unscored)] = 0
+        f1, totals, present = _f1(class_sizes(truth[right], classes), mentions)
         influence = (2 * right - f1[truth]) / totals[truth] - f1[predicted] / totals[predicted]
     return Score(float(f1.sum() / present), influence / present)
 
@@ -72,12 +79,6 @@ def _f1(hits: np.ndarray, mentions: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     """Each class's F1 and divisor, and how many classes are true or predicted of any row."""
     totals = np.maximum(mentions, 1)
     return 2 * hits / totals, totals, max(int(np.count_nonzero(mentions)), 1)
-
-
-def best_threshold(truth: np.ndarray, probabilities: np.ndarray) -> float:
-    """The one threshold for all labels with the best micro F1; of equals, the nearest to 0.5."""
-    nearest_first = THRESHOLDS[np.argsort(abs(THRESHOLDS - 0.5), kind="stable")].tolist()
-    return max(nearest_first, key=lambda t: score("micro_f1", truth, probabilities >= t).value)
 
 
 def per_class(truth: np.ndarray, predicted: np.ndarray, classes: int) -> dict[str, np.ndarray]:

@@ -134,6 +134,10 @@ class Classifier(Contender):
     def notes(self, languages: Sequence[str]) -> list[str]:
         return []
 
+    def for_more_rows(self, chosen: Chosen, rows: int, more: int) -> Chosen:
+        """What fits on `rows` real rows chose, for a fit on `more`."""
+        return chosen
+
     def portable(self, weights: Weights, scratch: Path) -> Portable:
         """In a form that needs no file of the trainer's. It may write in the empty folder."""
         return Portable(self, weights)
@@ -165,6 +169,11 @@ class SteppedClassifier(Classifier):
     def budget_for(self, real_rows: int) -> Budget:
         updates = max(self.least_updates, self.epochs * math.ceil(real_rows / self.batch))
         return Budget(self.batch, self.epochs, updates if self.budget == "updates" else None)
+
+    def for_more_rows(self, chosen: Chosen, rows: int, more: int) -> Chosen:
+        """The same share of its training."""
+        before, after = (self.budget_for(count).updates or count for count in (rows, more))
+        return np.ceil(np.array(chosen) * after / before).astype(int).tolist()
 
 
 def activated(logits: np.ndarray, multi_label: bool) -> np.ndarray:

@@ -12,10 +12,18 @@ from augbench.classifiers.logistic import CERTAIN
 from augbench.classifiers.training import Network, adam_for
 from augbench.engines.batching import token_batches
 from augbench.engines.encoder import Encoder
+from augbench.engines.pooling import Dense
 
 # A batch is run in parts of similar length, of this many tokens, to spare padding.
 PART_TOKENS = {"cpu": 320, "cuda": 16_384}
 WARM_UP, HEAD_RATE, WEIGHT_DECAY = 0.1, 10, 0.01
+#: The encoder's poolings, with gradients. Texts are padded at the right.
+POOLINGS: dict[str, Callable[[torch.Tensor, torch.Tensor], torch.Tensor]] = {
+    "mean": lambda hidden, mask: (hidden * mask).sum(1) / mask.sum(1),
+    "cls": lambda hidden, mask: hidden[:, 0],
+    "max": lambda hidden, mask: hidden.masked_fill(mask == 0, -torch.inf).amax(1),
+    "lasttoken": lambda hidden, mask: hidden.take_along_dim(mask.sum(1, True) - 1, 1)[:, 0],
+}
 
 
 class Centroids(Network):
@@ -24,13 +32,14 @@ class Centroids(Network):
     ) -> None:
         super().__init__(multi_label)
         self.padded, self.learning_rate = encoder.model.padded, learning_rate
-        self.by_first_token = encoder.pooling.mode == "cls"
+        self.pooling = encoder.pooling
         self.body = encoder.model.load_torch("AutoModel", "cpu", "float32")
         # They are half of a small encoder, and a few hundred rows would move only a few of them.
         self.body.get_input_embeddings().requires_grad_(False)
         for name, weight in self.body.named_parameters():
             weight.requires_grad_(weight.requires_grad and "pooler" not in name)
-        self.vectors = nn.Parameter(torch.zeros(classes, self.body.config.hidden_size))
+        width = self.pooling(np.ones((1, 1, self.body.config.hidden_size), np.float32), [1]).size
+        self.vectors = nn.Parameter(torch.zeros(classes, width))
         self.bias = nn.Parameter(torch.zeros(classes), requires_grad=multi_label)
         self.scale = 20 if classes >= 20 else 10 if classes >= 8 or multi_label else 5
 
@@ -39,10 +48,11 @@ class Centroids(Network):
         for rows in parts:
             tokens, mask = self.padded(texts[rows].tolist(), self.device)
             hidden = self.body(tokens, attention_mask=mask).last_hidden_state
-            pooled.append(
-                hidden[:, 0] if self.by_first_token else (hidden * mask[..., None]).sum(1)
-            )
-        return normalize(torch.cat(pooled))[np.argsort(np.concatenate(parts))]
+            pooled.append(POOLINGS[self.pooling.mode](hidden, mask[..., None]))
+        vectors = torch.cat(pooled)
+        for layer in self.pooling.layers:
+            vectors = _dense(layer, vectors) if isinstance(layer, Dense) else normalize(vectors)
+        return normalize(vectors)[np.argsort(np.concatenate(parts))]
 
     def forward(self, texts: np.ndarray) -> torch.Tensor:
         return self.embedded(texts) @ self.head() + self.bias
@@ -80,3 +90,10 @@ class Centroids(Network):
             step_head(HEAD_RATE * rate)
 
         return update
+
+
+def _dense(layer: Dense, vectors: torch.Tensor) -> torch.Tensor:
+    """It is not trained, and goes into the export as it is."""
+    weights = {name: vectors.new_tensor(array) for name, array in layer.weights.items()}
+    linear = vectors @ weights["linear.weight"].T + weights.get("linear.bias", 0)
+    return getattr(nn, layer.activation)()(linear)

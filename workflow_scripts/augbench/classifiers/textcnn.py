@@ -94,7 +94,7 @@ class TextCnn(WordClassifier):
 
         known = vocabulary_of(words[fit.rows])
         table = self._table(known, words[fit.rows[pool.copy[fit.rows] == 0]], vectors, fit.seed)
-        unseen = set(vocabulary_of(words[np.concatenate([fit.validation, fit.scored])]))
+        unseen = set(vocabulary_of(words[fit.validation]) + vocabulary_of(words[fit.scored]))
         vocabulary, table = self._with_spare(known, table, vectors, unseen)
         inputs = numbered(words, vocabulary)
         with seeded(fit.seed, device):

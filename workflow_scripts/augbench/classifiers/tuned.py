@@ -1,14 +1,15 @@
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from augbench import atomic
+from augbench import atomic, paths
 from augbench.classifiers.base import (
+    Chosen,
     Fit,
     Fitted,
     Pool,
@@ -45,6 +46,7 @@ class Tuned(SteppedClassifier):
     least_updates: NonNegativeInt = 60
     most_updates: PositiveInt = 1000
     reads = "text"
+    version = 2
     gains_from_gpu = costly = True
 
     @property
@@ -61,6 +63,9 @@ class Tuned(SteppedClassifier):
         budget = super().budget_for(real_rows)
         return replace(budget, updates=budget.updates and min(budget.updates, self.most_updates))
 
+    def for_more_rows(self, chosen: Chosen, rows: int, more: int) -> Chosen:
+        return chosen
+
     def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
         """It keeps its final weights. What it chooses is how sharp its probabilities are."""
         from augbench.classifiers.training import seeded, train
@@ -73,21 +78,20 @@ class Tuned(SteppedClassifier):
             with seeded(fit.seed, place):
                 network = self._network(encoder, pool.classes, pool.multi_label).to(place)
                 network.start_from(network.each(network.embedded, inputs[real]), pool.targets[real])
-                train(
-                    network,
-                    inputs,
-                    pool,
-                    replace(fit, validation=real[:0], fixed=None),
-                    Stopping(1),
-                )
-            logits = network.each(network, inputs[rows]).reshape(-1, pool.classes)
+                whole = replace(fit, validation=real[:0], fixed=None)
+                train(network, inputs, pool, whole, Stopping(1))
+            tensors = {BODY + name: weight for name, weight in network.trained().items()}
+            tensors |= {"weight": network.head(), "bias": network.bias}
+            arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+            logits = np.empty((0, pool.classes), np.float32)
+            if len(rows):
+                vectors = self._as_exported(network, encoder, pool.features[rows])
+                logits = vectors @ arrays["weight"] + arrays["bias"]
             sharpness = fit.fixed or 1.0
             if len(fit.validation) and not fit.fixed:
                 own = logits[np.searchsorted(rows, fit.validation)]
                 sharpness = best_sharpness(own, pool.targets[fit.validation], pool.multi_label)
-            tensors = {BODY + name: weight for name, weight in network.trained().items()}
-            tensors |= {"weight": sharpness * network.head(), "bias": sharpness * network.bias}
-            arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+            arrays |= {name: sharpness * arrays[name] for name in ("weight", "bias")}
             found = activated(
                 sharpness * logits[np.searchsorted(rows, fit.scored)], pool.multi_label
             )
@@ -97,37 +101,47 @@ class Tuned(SteppedClassifier):
         """Of texts or, once exported, of the tuned encoder's vectors."""
         if features.dtype == object:
             encoder = self._encoder("cpu")
-            network = self._loaded(encoder, weights)
-            features = network.each(
-                network.embedded, np.fromiter(encoder.token_ids(features), object)
-            )
+            features = self._as_exported(self._loaded(encoder, weights), encoder, features)
         logits = features @ weights.arrays["weight"] + weights.arrays["bias"]
         return activated(logits, weights.multi_label)
 
     def portable(self, weights: Weights, scratch: Path) -> Portable:
-        """Saves the tuned encoder as a model of its own, which predicts at the encoder's speed."""
-        encoder, folder = self._encoder("cpu"), scratch / "tuned"
-        network = self._loaded(encoder, weights)
-        folder.mkdir()
-        for file in encoder.model.files.files:
-            if file.parent == encoder.model.files.folder and "safetensors" not in file.name:
-                shutil.copyfile(file, folder / file.name)
-        network.body.save_pretrained(folder)
-        kinds = {"Transformer": "", "Pooling": "1_Pooling", "Normalize": "2_Normalize"}
-        modules = [
-            {"idx": n, "name": str(n), "path": path, "type": f"sentence_transformers.models.{kind}"}
-            for n, (kind, path) in enumerate(kinds.items())
-        ]
-        atomic.write_json(folder / "modules.json", modules)
-        pooling = {
-            "word_embedding_dimension": len(weights.arrays["weight"]),
-            "pooling_mode": "cls" if network.by_first_token else "mean",
-        }
-        atomic.write_json(folder / "1_Pooling" / "config.json", pooling)
+        encoder = self._encoder("cpu")
+        settings = self._saved(self._loaded(encoder, weights), encoder, scratch)
         head = {name: array for name, array in weights.arrays.items() if not name.startswith(BODY)}
-        settings = (self.encoder or EncoderSettings()).model_copy(update={"model": str(folder)})
         alone = self.model_copy(update={"encoder": None})
         return Portable(alone, replace(weights, arrays=head), settings)
+
+    def _as_exported(self, network: "Centroids", base: "Encoder", texts: np.ndarray) -> np.ndarray:
+        """The texts' vectors from the code, and in the precision, that the export will use."""
+        from augbench.engines.encoder import Encoder
+
+        with TemporaryDirectory(prefix=atomic.DRAFT, dir=paths.cache("converted")) as scratch:
+            encoder = Encoder(self._saved(network, base, Path(scratch)), base.backbone.device)
+            encoder.model.scratch = Path(scratch)
+            return encoder.encode(texts.tolist())
+
+    def _saved(self, network: "Centroids", base: "Encoder", scratch: Path) -> EncoderSettings:
+        """Saves the tuned encoder as a model of its own, which predicts at the encoder's speed."""
+        from augbench.engines.encoder import Encoder
+
+        folder, files = scratch / "tuned", base.model.files
+        files.copy_to(folder, weights=False)
+        network.body.save_pretrained(folder)
+        if not (modules := files.json("modules.json")):
+            modules = [_module(0, "Transformer"), _module(1, "Pooling")]
+            width = network.body.config.hidden_size
+            pooling = {"word_embedding_dimension": width, "pooling_mode": "mean"}
+            atomic.write_json(folder / "1_Pooling" / "config.json", pooling)
+        if not modules[-1]["type"].endswith("Normalize"):
+            modules.append(_module(len(modules), "Normalize"))
+        atomic.write_json(folder / "modules.json", modules)
+        settings = self.encoder or EncoderSettings()
+        precision = settings.precision
+        if precision == "auto":
+            # Fixed here, as either runs alike on any machine.
+            precision = "int8" if Encoder(settings, "cpu").precision == "int8" else "float32"
+        return settings.model_copy(update={"model": str(folder), "precision": precision})
 
     def _encoder(self, device: Device) -> "Encoder":
         from augbench.engines.encoder import Encoder
@@ -145,3 +159,9 @@ class Tuned(SteppedClassifier):
         for name, weight in network.trained().items():
             weight.data.copy_(weight.new_tensor(weights.arrays[BODY + name]))
         return network
+
+
+def _module(number: int, kind: str) -> dict:
+    """An item of sentence-transformers' modules.json."""
+    own = {"idx": number, "name": str(number), "path": f"{number}_{kind}" if number else ""}
+    return own | {"type": f"sentence_transformers.models.{kind}"}

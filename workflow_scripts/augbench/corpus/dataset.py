@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from augbench.corpus.label_cells import list_hint, one_spelling
+from augbench.corpus.label_cells import LabelType, list_hint, one_spelling
 from augbench.corpus.labels import class_numbers, rarest_label
 from augbench.corpus.language import detect_language
 from augbench.corpus.rows import Rows, read_rows
@@ -16,31 +16,35 @@ from augbench.corpus.splits import (
     TRAIN,
     VALIDATION,
     Splits,
-    find_units,
     has_reserve,
     make_splits,
     normalised,
     take_stratified,
+    unscored_classes,
 )
+from augbench.corpus.units import find_units, with_near_duplicates
 from augbench.errors import UserError, counted, some, unknown
 from augbench.hashing import seed_from
 
 MAX_ROWS = 200_000
 MAX_CLASSES = 1_000
+GROUPS = ("group", "source")
 
 
 @dataclass
 class Prepared:
-    #: `row_id, text, label`, and any translations.
+    #: `row_id, text, label`, and any translations and `time`.
     rows: pd.DataFrame
     splits: Splits
     records: int
     language: str
     text_column: Column | list[Column]
+    label_type: LabelType
     notes: list[str]
 
 
-def prepare(origin: Origin, design: Evaluation, seed: int) -> Prepared:
+def prepare(origin: Origin, design: Evaluation, seed: int, published: bool = False) -> Prepared:
+    """The given split of a `published` data set keeps its near-duplicates."""
     if origin.classes:
         origin = origin.model_copy(update={"multi_label": True})
     assert origin.path is not None
@@ -55,7 +59,7 @@ def prepare(origin: Origin, design: Evaluation, seed: int) -> Prepared:
             f"Sampled {origin.sample:,} of {len(frame):,} rows, in the classes' proportions."
         )
         frame = _sampled(origin.path, frame, origin.sample, design.least_per_class, seed)
-    alike = {"text": read.text, "label": read.label, "multi_label": read.multi_label}
+    alike = {"text": read.text, "label": read.label, "multi_label": read.multi_label, "time": False}
     for name, file, role in (("Test", origin.test, TEST), ("Dev", origin.dev, VALIDATION)):
         if file and design.split:
             more = read_rows(file, origin.model_copy(update=alike))
@@ -73,20 +77,35 @@ def prepare(origin: Origin, design: Evaluation, seed: int) -> Prepared:
         )
 
     texts, given = frame["text"].tolist(), frame["given"].to_numpy()
-    units = find_units(texts, frame["group"].tolist())
+    classes, labels = class_numbers(frame["label"])
+    groups = [frame[column].fillna("").tolist() for column in GROUPS if column in frame]
+    units = find_units(texts, *groups)
+    if len(classes) > 1 and not (published and design.split):
+        units = with_near_duplicates(units, texts, rarest_label(labels))
+    notes += _grouped(units)
     notes += _check_classes(origin.path, frame.assign(unit=units), design, read.multi_label)
+    notes += _check_unscored(origin.path, classes, labels, units, design)
     if twins := (np.isin(units, units[given != TRAIN]) & (given == TRAIN)).sum():
         notes.append(
             f"Left {counted(twins, 'row')} out of training "
-            "for sharing a text or group with a test row."
+            "for being like a test row, or in its group."
         )
     if design.twice_real and not has_reserve(len(frame), design):
         notes.append("There are too few rows for the arm with twice the real data.")
-    labels = class_numbers(frame["label"])[1]
     splits = make_splits(labels, units, given == TEST, design, seed, given == VALIDATION)
     language = origin.language or detect_language(texts)
-    rows = frame.drop(columns=["group", "given"])
-    return Prepared(rows, splits, records, language, read.text, notes)
+    rows = frame.drop(columns=[*GROUPS, "given"], errors="ignore")
+    return Prepared(rows, splits, records, language, read.text, read.label_type, notes)
+
+
+def _grouped(units: np.ndarray) -> list[str]:
+    sizes = np.bincount(units)
+    shared = sizes[sizes > 1]
+    note = (
+        f"Grouped {shared.sum():,} rows that are duplicates, near-duplicates or of one group or "
+        f"source into {counted(len(shared), 'group')}, which no split divides."
+    )
+    return [note] if len(shared) else []
 
 
 def _kept_classes(origin: Origin, read: Rows) -> set[str]:
@@ -112,9 +131,10 @@ def _sampled(path: Path, frame: pd.DataFrame, count: int, least: int, seed: int)
     classes, labels = class_numbers(frame["label"])
     if labels.ndim == 2:
         labels, least = rarest_label(labels), 0
-    if count < least * len(classes):
+    least = min(least, count // len(classes))
+    if count < 2 * len(classes):
         raise UserError(
-            f"{path}: a sample of {count:,} rows cannot hold {least} of each of its "
+            f"{path}: a sample of {count:,} rows cannot hold two of each of its "
             f"{len(classes):,} classes. Raise `sample`, or check the label column."
         )
     # Luck follows the text, so a file that grows or is reordered keeps nearly the same sample.
@@ -156,16 +176,27 @@ def _check_classes(
             f"{path}: {design.train:,} training and {design.test:,} test rows were asked for, "
             f"but there are {len(frame):,}. Lower `train` or `test` in `evaluation`."
         )
-    rare = sizes[sizes < design.least_per_class]
-    if not len(rare):
-        return [hint] if hint else []
-    listed = some(f"{label[:40]!r} has {size}" for label, size in rare.items())
-    if multi_label:
+    if multi_label and len(rare := sizes[sizes < design.least_per_class]):
+        listed = some(f"{label[:40]!r} has {size}" for label, size in rare.items())
         return [f"Some labels have too few rows for every split to test them: {listed}."]
+    return [hint] if hint else []
+
+
+def _check_unscored(
+    path: Path, classes: list[str], labels: np.ndarray, units: np.ndarray, design: Evaluation
+) -> list[str]:
+    if not (unscored := unscored_classes(labels, units, design)):
+        return []
+    listed = some(f"{classes[c][:40]!r} has {len(set(units[labels == c]))}" for c in unscored)
     need = f"{design.folds} folds need" if design.folds else "a split needs"
-    lower = ", or lower the folds (--folds or `evaluation`)" if design.folds else ""
-    hint = hint or f"Add rows, merge or remove rare classes{lower}."
-    raise UserError(
-        f"{path}: {need} {design.least_per_class} rows of each class, counting duplicates "
-        f"and groups once, but {listed}. {hint}"
-    )
+    lack = f"{need} {design.least_per_class} rows of a class, counting a group once, but {listed}."
+    if len(unscored) == len(classes) or 2 * len(classes) > len(labels):
+        lower = ", or lower the folds (--folds or `evaluation`)" if design.folds else ""
+        fix = list_hint(classes) or f"Check the label column, add rows or merge classes{lower}."
+        raise UserError(f"{path}: {lack} {fix}")
+    rows = counted(int(np.isin(labels, unscored).sum()), "row")
+    count = f"{len(unscored):,} {'class' if len(unscored) == 1 else 'classes'}"
+    return [
+        f"{count} cannot be scored: {lack} The model always trains on these {rows}, and the "
+        "scores speak of the other classes."
+    ]

@@ -60,13 +60,6 @@ def confidence(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.fromiter((row[own].tolist() for row, own in pairs), object, len(labels))
 
 
-def label_support(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """The probability of each row's label or, with several, of its least believed yes or no."""
-    if labels.ndim == 1:
-        return confidence(probabilities, labels)
-    return np.where(labels, probabilities, 1 - probabilities).min(axis=1)
-
-
 def rarest_label(labels: np.ndarray, counted: np.ndarray | slice = slice(None)) -> np.ndarray:
     """One class per row, to stratify by. Rows without a label are a class of their own.
 

@@ -1,9 +1,9 @@
-"""Splits of real rows. Rows that share a text or a group form a unit, which is never divided."""
+"""Splits of real rows. A unit of rows that belong together is never divided."""
 
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import regex
@@ -15,6 +15,7 @@ from augbench.errors import UserError
 from augbench.hashing import seed_from
 
 UNUSED, TRAIN, VALIDATION, TEST, RESERVE = range(5)
+NEWEST_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ class Splits:
     #: repeats x folds x rows: each row's role.
     roles: np.ndarray
     units: np.ndarray
+    #: The classes with too few rows to test on. Their rows always train.
+    unscored: tuple[int, ...] = ()
 
     def each(self, repeats: int | None = None) -> list[Split]:
         return [
@@ -57,12 +60,12 @@ class Splits:
 
     def save(self, path: Path) -> None:
         with atomic.replacing(path) as draft:
-            np.savez_compressed(draft, roles=self.roles, units=self.units)
+            np.savez_compressed(draft, roles=self.roles, units=self.units, unscored=self.unscored)
 
     @classmethod
     def load(cls, path: Path) -> "Splits":
         with np.load(path) as saved:
-            return cls(saved["roles"], saved["units"])
+            return cls(saved["roles"], saved["units"], tuple(saved["unscored"].tolist()))
 
 
 _SPACE_OR_PUNCTUATION = regex.compile(r"[\s\p{P}\p{Cf}]+")
@@ -72,26 +75,6 @@ def normalised(text: str) -> str:
     """What two texts share if they differ only in case, spacing or punctuation."""
     folded = unicodedata.normalize("NFKC", text).casefold()
     return _SPACE_OR_PUNCTUATION.sub("", folded) or folded.strip()
-
-
-def find_units(texts: Sequence[str], groups: Sequence[str]) -> np.ndarray:
-    """Numbers the sets of rows linked by equal texts or equal, non-empty groups."""
-    by_text = _first_with_same([normalised(text) for text in texts])
-    if not any(groups):
-        return np.unique(by_text, return_inverse=True)[1]
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    rows = np.arange(len(texts))
-    by_group = _first_with_same([group or row for row, group in enumerate(groups)])
-    links = (np.tile(rows, 2), np.concatenate([by_text, by_group]))
-    graph = coo_array((np.ones(2 * len(rows)), links), shape=(len(rows), len(rows)))
-    return connected_components(graph, directed=False)[1]
-
-
-def _first_with_same(keys: Sequence[object]) -> np.ndarray:
-    first: dict[object, int] = {}
-    return np.array([first.setdefault(key, row) for row, key in enumerate(keys)])
 
 
 def _strata(labels: np.ndarray, units: np.ndarray) -> np.ndarray:
@@ -150,6 +133,14 @@ def has_reserve(rows: int, design: Evaluation) -> bool:
     return rows >= 2 * (design.train or rows) + (design.test or 0)
 
 
+def unscored_classes(labels: np.ndarray, units: np.ndarray, design: Evaluation) -> tuple[int, ...]:
+    """Those with too few units for every split to train and test on them."""
+    if design.split or labels.ndim == 2:
+        return ()
+    sizes = np.bincount(np.unique(np.column_stack([labels, units]), axis=0)[:, 0])
+    return tuple(np.flatnonzero(sizes < design.least_per_class).tolist())
+
+
 def make_splits(
     labels: np.ndarray,
     units: np.ndarray,
@@ -160,37 +151,82 @@ def make_splits(
 ) -> Splits:
     """The two masks mark the rows of the data set's test and dev files."""
     roles = np.zeros((design.repeats, design.splits_a_repeat, len(labels)), np.uint8)
-    sets, labels = label_sets(labels), rarest_label(labels)
+    unscored = unscored_classes(labels, units, design)
+    drawing, sets = _Drawing.of(labels, units, unscored), label_sets(labels)
+    free, take = drawing.free, drawing.take
     dev = np.zeros_like(given_test) if given_dev is None else given_dev
-
-    def take(among: np.ndarray, count: int, rng: np.random.Generator, **limits: int) -> np.ndarray:
-        luck = rng.random(len(among))
-        return among[take_stratified(labels[among], units[among], count, luck, **limits)]
-
     for repeat, folds in enumerate(roles):
         rng = np.random.default_rng(seed_from("split", seed, repeat if design.resample else 0))
+        folds[:, ~free] = TRAIN
         if design.folds:
-            fold_of_row = _deal(sets, units, design.folds, rng)
-            folds[:] = np.where(fold_of_row == np.arange(len(folds))[:, None], TEST, TRAIN)
+            own_units = np.unique(units[free], return_inverse=True)[1]
+            fold_of_row = _deal(sets[free], own_units, design.folds, rng)
+            folds[:, free] = np.where(fold_of_row == np.arange(len(folds))[:, None], TEST, TRAIN)
         elif design.train and design.test:
-            folds[0, take(np.arange(len(labels)), design.train, rng, least=1, spare=1)] = TRAIN
-            folds[0, take(np.flatnonzero(folds[0] == UNUSED), design.test, rng)] = TEST
-            left = np.flatnonzero(folds[0] == UNUSED)
+            count = design.train - int((~free).sum())
+            folds[0, take(folds[0] == UNUSED, count, rng, least=1, spare=1)] = TRAIN
+            folds[0, take(folds[0] == UNUSED, design.test, rng)] = TEST
             if design.twice_real and has_reserve(len(labels), design):
-                folds[0, take(left, design.train, rng)] = RESERVE
+                folds[0, take(folds[0] == UNUSED, design.train, rng)] = RESERVE
         else:
             folds[0, ~np.isin(units, units[given_test | dev])] = TRAIN
             if design.validation:
                 folds[0, dev & ~np.isin(units, units[given_test])] = VALIDATION
             folds[0, given_test] = TEST
         for fold, role in enumerate(folds):
-            train = np.flatnonzero(role == TRAIN)
-            if len(np.unique(sets[train])) < 2 or TEST not in role:
+            if len(np.unique(sets[role == TRAIN])) < 2 or TEST not in role:
                 raise UserError(
                     "Keeping duplicates and groups together leaves a split with no test rows or "
                     "with under two classes to train on. Use smaller groups or fewer folds."
                 )
-            if design.validation and not dev.any():
-                rng = np.random.default_rng(seed_from("validation", seed, repeat, fold))
-                role[take(train, round(design.validation * len(train)), rng, spare=1)] = VALIDATION
-    return Splits(roles, units)
+            if not dev.any():
+                drawing.validate(role, design, seed_from("validation", seed, repeat, fold))
+    return Splits(roles, units, unscored)
+
+
+def newest_split(
+    labels: np.ndarray, splits: Splits, times: np.ndarray, design: Evaluation, seed: int
+) -> Splits | None:
+    """Tests on about the newest fifth, and trains on the rows before. None if that cannot be."""
+    units, dated = splits.units, ~np.isnat(times)
+    moments, counts = np.unique(times[dated], return_counts=True)
+    if len(moments) < 2:
+        return None
+    # Rows of one moment stay together.
+    later = counts[::-1].cumsum()[::-1][1:] / counts.sum()
+    is_new = times >= moments[1:][np.abs(later - NEWEST_SHARE).argmin()]
+    # A unit with rows on both sides keeps those of the side where it counts for more.
+    new_share = np.bincount(units, is_new) / np.bincount(units)
+    drawing = _Drawing.of(labels, units, splits.unscored)
+    tested = (new_share[units] > is_new.mean()) & drawing.free
+    role = np.select([is_new & tested, dated & ~is_new & ~tested], [TEST, TRAIN], UNUSED)
+    if len(np.unique(label_sets(labels)[role == TRAIN])) < 2:
+        return None
+    drawing.validate(role, design, seed_from("validation", seed, "newest"))
+    return Splits(role[None, None], units, splits.unscored)
+
+
+@dataclass(frozen=True)
+class _Drawing:
+    strata: np.ndarray
+    units: np.ndarray
+    #: False for the rows that always train.
+    free: np.ndarray
+
+    @classmethod
+    def of(cls, labels: np.ndarray, units: np.ndarray, unscored: tuple[int, ...]) -> Self:
+        strata = rarest_label(labels)
+        return cls(strata, units, ~np.isin(units, units[np.isin(strata, unscored)]))
+
+    def take(
+        self, among: np.ndarray, count: int, rng: np.random.Generator, **limits: int
+    ) -> np.ndarray:
+        """Positions of rows that the mask allows."""
+        rows = np.flatnonzero(among & self.free)
+        luck = rng.random(len(rows))
+        return rows[take_stratified(self.strata[rows], self.units[rows], count, luck, **limits)]
+
+    def validate(self, role: np.ndarray, design: Evaluation, seed: int) -> None:
+        """Makes validation rows of some of the training rows."""
+        if count := round(design.validation * (role == TRAIN).sum()):
+            role[self.take(role == TRAIN, count, np.random.default_rng(seed), spare=1)] = VALIDATION

@@ -1,7 +1,9 @@
 """Finds a pretrained model by hub name or folder, as safetensors files with a fingerprint."""
 
+import glob
 import io
 import json
+import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,11 +44,14 @@ class ModelFiles:
         note = self.folder / ".cache" / "huggingface" / "download" / "config.json.metadata"
         return note.read_text(encoding="utf-8").partition("\n")[0] if note.is_file() else None
 
-    def copy_to(self, target: Path) -> None:
+    def copy_to(self, target: Path, weights: bool = True) -> None:
+        """Without `weights`, only the transformer's own are left out."""
         for file in self.files:
+            if not weights and file.parent == self.folder and "safetensors" in file.name:
+                continue
             copy = target / file.relative_to(self.folder)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            file.copy(copy)
+            shutil.copyfile(file, copy)
 
     def json(self, name: str) -> Any:
         """One of the model's JSON files; empty if there is none."""
@@ -71,7 +76,9 @@ def local_fingerprint(name: str) -> str | None:
     path = mirror / name if mirror and (mirror / name).is_dir() else Path(name)
     if path.is_file():
         return fingerprint(path.parent, [path])
-    return ModelFiles(path).fingerprint() if path.is_dir() else None
+    # In the mirror, a folder may hold word vectors in place of a model.
+    files = [*ModelFiles(path).files, *path.glob(f"{glob.escape(path.name)}.gz")]
+    return fingerprint(path, files) if path.is_dir() else None
 
 
 def find_model(name: str) -> ModelFiles:

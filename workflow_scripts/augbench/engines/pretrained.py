@@ -18,9 +18,11 @@ from augbench.errors import UserError, some
 OFFSET_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet")
 
 
-def derived(fingerprint: str, name: str, make: Callable[[Path], object]) -> Path:
+def derived(
+    fingerprint: str, name: str, make: Callable[[Path], object], root: Path | None = None
+) -> Path:
     """A file or folder that is made once from a model, so that later runs start quickly."""
-    target = paths.cache("converted") / fingerprint / name
+    target = (root or paths.cache("converted")) / fingerprint / name
     if not target.exists():
         with FileLock(f"{target.parent}-{name}.lock"):
             if not target.exists():
@@ -46,9 +48,11 @@ class Pretrained:
         self.files = find_model(name)
         self.fingerprint = self.files.fingerprint()
         self.config = self.files.json("config.json")
+        #: Takes the cache's place, for a model that is used only once.
+        self.scratch: Path | None = None
 
     def derived(self, name: str, make: Callable[[Path], object]) -> Path:
-        return derived(self.fingerprint, name, make)
+        return derived(self.fingerprint, name, make, self.scratch)
 
     @contextmanager
     def _transformers(self) -> Iterator[Any]:

@@ -9,8 +9,9 @@ from pydantic import BaseModel
 
 from augbench.analysis.curves import Curve
 from augbench.analysis.metrics import Metric, score
+from augbench.analysis.wrong_labels import wrong_labels
 from augbench.corpus.labels import Label, as_marks, class_names, rarest_label, rows_differ
-from augbench.corpus.splits import Split, Splits, take_stratified
+from augbench.corpus.splits import TEST, Split, Splits, take_stratified
 from augbench.experiment.fits import Trained
 from augbench.experiment.outcomes import Outcome
 from augbench.hashing import seed_from
@@ -44,6 +45,7 @@ class Advice(BaseModel):
     #: How many there are, and the first few.
     suspects: int
     first_suspects: list[Suspect]
+    suspects_file: str
 
 
 def learning_curve(
@@ -69,7 +71,10 @@ def learning_curve(
         rows.append([len(split.train) for split in smaller])
         predictions.append([trained.decided(trained.test) for trained in fit(smaller)])
     scores = [
-        [score(metric, labels[s.test], found).value for s, found in zip(each, own, strict=False)]
+        [
+            score(metric, labels[s.test], found, splits.unscored).value
+            for s, found in zip(each, own, strict=False)
+        ]
         for own in (*predictions, whole.test)
     ]
     return Curve.through([*rows, [len(split.train) for split in each]], scores)
@@ -78,30 +83,21 @@ def learning_curve(
 def suspects(
     outcomes: Sequence[Outcome], labels: np.ndarray, classes: list[str], splits: Splits
 ) -> pd.DataFrame:
-    """Rows that most fits which never saw them get wrong, the least believed label first.
-
-    Has `position, suggestion, label_probability`.
-    """
-    votes = np.zeros((len(labels), len(classes)), np.float32)
-    support, fits = np.zeros((2, len(labels)))
+    """`position, suggestion, label_probability` of the labels that look wrong, the worst first."""
+    beliefs, votes = np.zeros((len(labels), len(classes)), np.float32), np.zeros((len(labels), 1))
     for outcome in outcomes:
         # Each classifier has one vote, however many repeats it ran.
-        share = 1 / len(outcome.test)
-        for split, found, own in zip(splits.each(), outcome.test, outcome.support, strict=False):
-            votes[split.test] += share * as_marks(found, len(classes))
-            support[split.test] += share * own
-            fits[split.test] += share
-    favoured = votes.argmax(axis=1) if labels.ndim == 1 else 2 * votes > fits[:, None]
-    differs = rows_differ(favoured, labels)
-    rows = np.flatnonzero(differs & (2 * support < fits))
-    # Models that disagree with most rows are no judges of any.
-    rows = rows[: 0 if 2 * len(rows) > np.count_nonzero(fits) else None]
+        fits = (splits.roles == TEST).reshape(-1, len(labels))[: len(outcome.test)].sum(axis=0)
+        beliefs += outcome.beliefs / fits.clip(1)[:, None]
+        votes[fits > 0] += 1
+    tested = np.flatnonzero(votes)
+    rows, belief, better = wrong_labels(beliefs[tested] / votes[tested], labels[tested])
     table = {
-        "position": rows,
-        "suggestion": class_names(favoured[rows], classes),
-        "label_probability": support[rows] / fits[rows],
+        "position": tested[rows],
+        "suggestion": class_names(better, classes),
+        "label_probability": belief.astype(float).round(4),
     }
-    return pd.DataFrame(table).sort_values("label_probability", kind="stable").round(4)
+    return pd.DataFrame(table)
 
 
 def confusions(

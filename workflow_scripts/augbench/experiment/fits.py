@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from augbench import sequences
-from augbench.analysis.metrics import best_threshold
+from augbench.analysis.decisions import Decision, best_threshold, boosts_for
+from augbench.analysis.metrics import Metric
 from augbench.classifiers.base import (
     Chosen,
     Classifier,
@@ -18,7 +19,7 @@ from augbench.classifiers.base import (
     cross_entropy,
 )
 from augbench.classifiers.consensus import CONTROLS
-from augbench.corpus.labels import as_marks, decided, label_support, rarest_label
+from augbench.corpus.labels import as_marks, rarest_label
 from augbench.corpus.splits import Split
 from augbench.engines.hardware import Device
 from augbench.experiment.pools import Ground
@@ -40,13 +41,8 @@ class Trained(NamedTuple):
     test: np.ndarray
     chosen: Chosen
     weights: Weights
-    #: The probability from which a label counts. None with one label a row.
-    threshold: float | None
-    #: How much probability each test row's own label got; with several, its worst label.
-    support: np.ndarray
-
-    def decided(self, probabilities: np.ndarray) -> np.ndarray:
-        return decided(probabilities, self.threshold)
+    #: Turns probabilities into labels.
+    decided: Decision
 
 
 @dataclass(frozen=True)
@@ -60,6 +56,8 @@ class Trainer:
     baselines: Sequence[Weights] = ()
     #: For multi-label data. If None, each fit chooses one on its validation rows.
     threshold: float | None = None
+    #: What predictions aim at.
+    metric: Metric = "accuracy"
     #: For a refit without validation rows; see `Fit.fixed`.
     fixed: Chosen | None = None
     #: Whether a baseline is followed by its classifier's own controls, if that has any.
@@ -84,7 +82,8 @@ class Trainer:
                     ]
                 if arm.augmenter == TWICE_REAL:
                     reserve = self.ground.splits[split].reserve
-                    own = np.concatenate([own, reserve[self.ground.admitted[reserve]]])
+                    reserve = reserve[self.ground.admitted[reserve]]
+                    own = np.concatenate([own, reserve])
                 rows[arm, split] = own
 
         scoring = [_plain(arm) for arm in arms if _is_scored_by_plain(arm)]
@@ -144,18 +143,24 @@ class Trainer:
             for which, probabilities in ({arm: fitted.probabilities} | controls).items():
                 validation, test, own = np.split(probabilities, ends)
                 found = (validation, test, fitted.chosen, fitted.weights)
-                threshold = self._threshold(split, validation)
-                support = label_support(test, pool.labels(split.test))
-                trained = Trained(which, number, rows, *found, threshold, support)
+                trained = Trained(
+                    which, number, rows, *found, self._decision(split, rows, validation)
+                )
                 targets = pool.targets[rows]
                 yield trained, cross_entropy(own, targets, pool.multi_label) if len(own) else None
 
-    def _threshold(self, split: Split, probabilities: np.ndarray) -> float | None:
-        if not self.ground.pool.multi_label:
-            return None
-        if self.threshold or not len(split.validation):
-            return self.threshold or 0.5
-        return best_threshold(self.ground.pool.labels(split.validation), probabilities)
+    def _decision(self, split: Split, rows: np.ndarray, validation: np.ndarray) -> Decision:
+        pool = self.ground.pool
+        # Balanced copies have already moved the probabilities towards the rare classes.
+        weighing = rows if self.ground.balance else rows[pool.copy[rows] == 0]
+        boosts = boosts_for(self.metric, pool.targets[weighing].sum(axis=0))
+        if not pool.multi_label:
+            return Decision(None, boosts)
+        if self.threshold:
+            return Decision(self.threshold)
+        if not len(split.validation):
+            return Decision(0.5, boosts)
+        return Decision(best_threshold(pool.labels(split.validation), validation, boosts), boosts)
 
     def _batches(
         self, arm: Arm, rows: np.ndarray, losses: np.ndarray | None, seed: int, logged: bool

@@ -23,16 +23,23 @@ class Outcome:
     chosen: list[Chosen] = field(default_factory=list)
     #: Empty with one label a row.
     thresholds: list[float] = field(default_factory=list)
-    #: Only of a baseline; see `Trained.support`.
-    support: list[np.ndarray] = field(default_factory=list)
+    #: The arm that each split trained, where that is not the outcome's own.
+    taken: list[Arm] = field(default_factory=list)
+    #: Only of a baseline: rows x classes, the sum of each row's probabilities as a test row.
+    beliefs: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def add(self, trained: Trained) -> None:
-        kind = np.int16 if trained.threshold is None else bool
+        threshold = trained.decided.threshold
+        kind = np.int16 if threshold is None else bool
         self.validation.append(trained.decided(trained.validation).astype(kind))
         self.test.append(trained.decided(trained.test).astype(kind))
-        self.thresholds += [trained.threshold] if trained.threshold else []
-        self.support += [trained.support] if trained.arm == trained.arm.baseline else []
+        self.thresholds += [threshold] if threshold else []
         self.chosen.append(trained.chosen)
+
+    def believe(self, probabilities: np.ndarray, tested: np.ndarray, rows: int) -> None:
+        if not self.beliefs.size:
+            self.beliefs = np.zeros((rows, probabilities.shape[1]), np.float32)
+        self.beliefs[tested] += probabilities
 
 
 def save_outcomes(outcomes: Mapping[Arm, Outcome], path: Path) -> None:
@@ -43,7 +50,8 @@ def save_outcomes(outcomes: Mapping[Arm, Outcome], path: Path) -> None:
         arrays[f"ends{number}"] = np.cumsum([len(part) for part in parts])
         arrays[f"chosen{number}"] = np.array(outcome.chosen)
         arrays[f"thresholds{number}"] = np.array(outcome.thresholds)
-        arrays[f"support{number}"] = np.concatenate([np.empty(0), *outcome.support])
+        arrays[f"taken{number}"] = np.array(json.dumps(outcome.taken))
+        arrays[f"beliefs{number}"] = outcome.beliefs
     with atomic.replacing(path) as draft:
         np.savez(draft, allow_pickle=False, **arrays)
 
@@ -55,6 +63,8 @@ def load_outcomes(path: Path) -> dict[Arm, Outcome]:
             parts = np.split(saved[f"classes{number}"], saved[f"ends{number}"][:-1])
             chosen, thresholds = (saved[f"{k}{number}"].tolist() for k in ("chosen", "thresholds"))
             validation, test = parts[: len(chosen)], parts[len(chosen) :]
-            support = np.split(saved[f"support{number}"], np.cumsum(list(map(len, test)))[:-1])
-            outcomes[Arm(*fields)] = Outcome(validation, test, chosen, thresholds, support)
+            taken = [Arm(*own) for own in json.loads(str(saved[f"taken{number}"]))]
+            outcomes[Arm(*fields)] = Outcome(
+                validation, test, chosen, thresholds, taken, saved[f"beliefs{number}"]
+            )
     return outcomes

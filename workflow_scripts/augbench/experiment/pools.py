@@ -113,7 +113,8 @@ def _ground(
         pool = _with_texts(pool, made, pool.targets[made["source"]])
     texts, admitted, steps = run_steps(recipe.steps, pool.features.tolist(), train)
     pool = replace(pool, features=np.array(texts, dtype=object))
-    admitted &= material.admitted[pool.sources[:, 0]]
+    origins: np.ndarray = pool.sources[:, 0]
+    admitted &= material.admitted[origins]
     train = train[admitted[train]]
     counts = copies_per_row(pool.strata(train), recipe.copies, recipe.balance)
 

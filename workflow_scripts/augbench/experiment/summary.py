@@ -9,14 +9,14 @@ from pydantic import BaseModel
 
 from augbench.analysis import verdicts
 from augbench.analysis.intervals import Design, Scores
-from augbench.analysis.metrics import Metric, metrics_for, per_class, score_of_nothing
+from augbench.analysis.metrics import Metric, metrics_for
 from augbench.augmenters.duplicate import CLASS_WEIGHTS
 from augbench.classifiers.consensus import CONTROLS, SOURCE
-from augbench.corpus.labels import class_sizes
 from augbench.corpus.splits import Splits
 from augbench.experiment.choice import choose, validation_scores
 from augbench.experiment.contrasts import Contrast, contrasts
 from augbench.experiment.outcomes import Outcome
+from augbench.experiment.quotes import Quote, quote
 from augbench.sequences import SEQUENCES
 from augbench.study.arms import Arm
 from augbench.study.schema import NONE, TWICE_REAL
@@ -43,12 +43,6 @@ class Result(BaseModel):
     credit: str | None = None
 
 
-class ClassResult(BaseModel):
-    precision: float
-    recall: float
-    f1: float
-
-
 class Summary(BaseModel):
     metric: Metric
     results: list[Result]
@@ -56,21 +50,14 @@ class Summary(BaseModel):
     choice: Arm
     #: False if there were no validation rows to choose by.
     validated: bool
-    #: The test score of each split's own choice, with its 95% interval.
-    score: float
-    score_low: float
-    score_high: float
-    metrics: dict[Metric, float]
-    #: The per-label accuracy of predicting no label, if multi-label.
-    nothing: float | None
-    #: Of those choices too, in the classes' order.
-    classes: list[ClassResult]
+    #: The test score of each split's own choice.
+    quote: Quote
     #: For each consensus model, what its gain is owed to.
     contrasts: dict[str, dict[str, Contrast]]
 
     @property
     def multi_label(self) -> bool:
-        return self.nothing is not None
+        return self.quote.multi_label
 
     def result(self, arm: Arm) -> Result:
         return next(result for result in self.results if result.arm == arm)
@@ -89,7 +76,8 @@ class Designs:
             fixed = all(np.array_equal(part, parts[0]) for part in parts)
             learning = np.mean([len(s.train) + len(s.validation) for s in each])
             shared = min(float(np.mean([len(part) for part in parts])), float(learning))
-            return Design(labels, splits.units, parts, 0.0 if fixed else shared / len(labels))
+            overlap = 0.0 if fixed else shared / len(labels)
+            return Design(labels, splits.units, parts, overlap, splits.unscored)
 
         return cls(design([s.validation for s in each]), design([s.test for s in each]))
 
@@ -106,13 +94,6 @@ def summarise(
     shared = min(len(outcome.test) for outcome in outcomes.values())
     tested = designs.test.first(shared)
     choice, predictions = _choices(outcomes, designs.validation.first(shared), metric)
-    quoted = {
-        name: tested.estimate(tested.scores(name, predictions)) for name in metrics_for(labels)
-    }
-    truths = [labels[rows] for rows in tested.parts]
-    count = len(class_sizes(labels))
-    classes = per_class(np.concatenate(truths), np.concatenate(predictions), count)
-    low, high = tested.score_interval(quoted[metric])
     scores = {
         arm: designs.test.first(len(own.test)).scores(metric, own.test)
         for arm, own in outcomes.items()
@@ -124,15 +105,7 @@ def summarise(
         results=judge(outcomes, designs.test, metric, useful_gain),
         choice=choice,
         validated=any(map(len, designs.validation.parts)),
-        score=quoted[metric].mean,
-        score_low=low,
-        score_high=high,
-        metrics={name: estimate.mean for name, estimate in quoted.items()},
-        nothing=score_of_nothing(truths),
-        classes=[
-            ClassResult(**dict(zip(classes, values, strict=True)))
-            for values in zip(*classes.values(), strict=True)
-        ],
+        quote=quote(tested, splits.each()[:shared], predictions, metric),
     )
 
 
@@ -150,8 +123,8 @@ def judge(
             score=every[metric].per_split.mean(),
             metrics={name: own.per_split.mean() for name, own in every.items()},
             scores=every[metric].per_split.tolist(),
-            chosen=_median(outcome.chosen),
-            threshold=_median(outcome.thresholds) if outcome.thresholds else None,
+            chosen=median(outcome.chosen),
+            threshold=median(outcome.thresholds) if outcome.thresholds else None,
         )
     for controls in (False, True):
         family = [arm for arm in outcomes if arm != arm.baseline and arm.is_control == controls]
@@ -167,18 +140,24 @@ def judge(
             )
             result.verdict = verdicts.verdict(gain, p_adjusted, useful_gain)
             if result.verdict == verdicts.HELPS and arm.augmenter not in CONTROLS:
-                result.credit = _credit(arm, scores, design)
+                result.credit = _credit(arm, outcomes[arm].taken, scores, design)
     return list(results.values())
 
 
-def _median(values: Sequence[Any]) -> Any:
+def median(values: Sequence[Any]) -> Any:
     return np.quantile(values, 0.5, axis=0, method="nearest").tolist()
 
 
-def _credit(arm: Arm, scores: Mapping[Arm, Scores], design: Design) -> str:
+def _credit(arm: Arm, taken: list[Arm], scores: Mapping[Arm, Scores], design: Design) -> str:
     """The augmenter must also beat class weights, and the same sequence without augmentation."""
     if arm.augmenter in (NONE, TWICE_REAL):
         return "sequence" if arm.augmenter == NONE else "real rows"
+    if taken:
+        # It has no controls of its own, so whatever else it took may have earned the gain.
+        if any(other.augmenter == CLASS_WEIGHTS for other in scores):
+            return "class weights"
+        ordered = any(SEQUENCES[own.sequence].is_curriculum for own in taken)
+        return "sequence" if ordered else "augmenter"
     weighted = scores.get(arm._replace(augmenter=CLASS_WEIGHTS, keep=1.0))
     if weighted and design.estimate(scores[arm] - weighted).low <= 0:
         return "class weights"

@@ -1,7 +1,7 @@
 """Saving and loading. Every format that was ever released must keep loading here."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,12 @@ from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 
 from augbench import __version__, atomic
+from augbench.analysis.decisions import Decision
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.base import Weights
 from augbench.classifiers.saving import load_weights, save_weights
-from augbench.corpus.labels import class_names, confidence, decided
+from augbench.corpus.label_cells import LabelType
+from augbench.corpus.labels import class_names, confidence
 from augbench.corpus.settings import Column
 from augbench.corpus.steps import AnyStep, run_steps
 from augbench.downloads.models import find_model
@@ -25,8 +27,14 @@ from augbench.engines.views import translated
 from augbench.errors import UserError
 from augbench.settings import explained
 
-FORMAT = 2
+FORMAT = 3
 CARD, WEIGHTS, ENCODER, TRANSLATOR = "model.json", "weights.safetensors", "encoder", "translator"
+_TYPED: dict[str, Callable[[str], Any]] = {
+    "str": str,
+    "int": int,
+    "float": float,
+    "bool": lambda name: name.lower() == "true",
+}
 
 
 class Card(BaseModel):
@@ -35,6 +43,10 @@ class Card(BaseModel):
     classes: list[str]
     #: The probability from which a label counts. None with one label a row.
     threshold: float | None = None
+    #: What each class's odds are multiplied by before a label is chosen.
+    boosts: list[float] | None = None
+    #: What `classes` are turned into.
+    label_type: LabelType = "str"
     classifier: AnyClassifier
     #: As fitted.
     preprocessing: list[AnyStep]
@@ -84,7 +96,9 @@ class Model:
                 f"{folder} is incomplete or damaged ({error}). Copy it again."
             ) from None
         #: The labels, in the order of `predict_proba`'s columns.
-        self.classes_ = np.array(self.card.classes, dtype=object)
+        typed = list(map(_TYPED[self.card.label_type], self.card.classes))
+        # scikit-learn's metrics refuse numbers in an array of objects.
+        self.classes_ = np.array(typed, object if self.card.label_type == "str" else None)
 
     @cached_property
     def _encoder(self) -> Encoder | None:
@@ -130,9 +144,11 @@ class Model:
 
     def answers(self, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The predictions, and their probabilities."""
-        labels = decided(probabilities, self.card.threshold)
+        labels = Decision(self.card.threshold, self.card.boosts)(probabilities)
         chances = confidence(probabilities.astype(float).round(6), labels)
-        return class_names(labels, self.card.classes), chances
+        return self.classes_[labels] if labels.ndim == 1 else class_names(
+            labels, self.classes_.tolist()
+        ), chances
 
 
 def _migrated(fields: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ import numpy as np
 import regex
 
 from augbench.corpus.labels import Label, class_numbers, class_sizes
-from augbench.corpus.splits import find_units
+from augbench.corpus.units import find_units
 from augbench.experiment.summary import Summary
 from augbench.report.findings import Augmented, Findings
 
@@ -70,14 +70,15 @@ def profile(findings: Findings) -> dict[str, Any]:
     width = math.ceil(max(np.quantile(lengths, 0.99), 1) / HISTOGRAM_BARS)
     last = int(np.quantile(lengths, 0.99) - 1) // width
     counts = np.bincount(np.minimum((lengths - 1).clip(0) // width, last))
-    same = find_units(rows["text"].tolist(), [])
-    per_class = zip(sizes, findings.summary.classes, strict=True)
+    same, units = find_units(rows["text"].tolist()), findings.splits.units
+    per_class = zip(sizes, findings.expectation.quote.classes, strict=True)
     return {
         "classes": sorted(per_class, key=lambda pair: -pair[0].value),
         "median_words": int(np.median(lengths)),
         "most_words": int(lengths.max()),
         "lengths": bars((str(bar * width + 1), count) for bar, count in enumerate(counts.tolist())),
         "duplicates": len(rows) - len(set(same)),
+        "grouped": int((np.bincount(units)[units] > 1).sum()),
         "conflicts": int((rows["label"].map(str).groupby(same).nunique() > 1).sum()),
     }
 

@@ -10,6 +10,7 @@ from augbench.augmenters.base import Augmenter
 from augbench.corpus.splits import Splits
 from augbench.experiment.advice import Advice
 from augbench.experiment.audit import Leaky
+from augbench.experiment.expectation import Expectation
 from augbench.experiment.summary import Summary
 from augbench.study.arms import Arm
 from augbench.study.schema import Dataset
@@ -46,3 +47,4 @@ class Findings:
     #: The rows' texts in each other language.
     translations: dict[str, list[str]]
     advice: Advice
+    expectation: Expectation

@@ -124,7 +124,7 @@ def _shapes(findings: Findings) -> list[Shape]:
         box = np.quantile(list(map(len, words)), [0, 0.25, 0.5, 0.75, 1]).tolist()
         ours = {
             "rows": len(words),
-            "classes": len(findings.summary.classes),
+            "classes": len(findings.summary.quote.classes),
             "longest": int(box[-1]),
             "vocabulary": len({word for text in words for word in text}),
         }

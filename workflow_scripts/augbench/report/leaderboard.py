@@ -30,7 +30,7 @@ def leaderboard(found: Sequence[Findings], papers_test: bool) -> pd.DataFrame:
             **result.arm._asdict(),
             **dict(result),
             **result.metrics,
-            "label_accuracy_of_nothing": findings.summary.nothing,
+            "label_accuracy_of_nothing": findings.summary.quote.nothing,
         }
         for findings in found
         for result in sorted(findings.summary.results, key=lambda result: -result.score)

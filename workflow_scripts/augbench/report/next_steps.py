@@ -6,7 +6,6 @@ from typing import NamedTuple
 from augbench.analysis.verdicts import HELPS
 from augbench.errors import counted
 from augbench.report.findings import Findings
-from augbench.study import layout
 
 
 class Point(NamedTuple):
@@ -55,7 +54,7 @@ def wrong_labels(findings: Findings) -> str:
         return ""
     return (
         f"Models that never saw them disagree with {counted(findings.advice.suspects, 'row')}. "
-        f"The likeliest wrong labels come first in {layout.SUSPECTS.format(dataset=findings.name)}."
+        f"The likeliest wrong labels come first in {findings.advice.suspects_file}."
     )
 
 

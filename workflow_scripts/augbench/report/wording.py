@@ -12,7 +12,9 @@ from augbench.corpus.settings import Evaluation
 from augbench.engines.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 from augbench.errors import counted, some
 from augbench.experiment.contrasts import CAUSES, Contrast
+from augbench.experiment.quotes import Quote
 from augbench.experiment.summary import Result, Summary
+from augbench.report.figures import shown_label
 from augbench.report.findings import Findings
 from augbench.report.leakage import gaps
 from augbench.report.next_steps import more_labels, wrong_labels
@@ -51,9 +53,9 @@ def metric_name(summary: Summary, metric: str | None = None) -> str:
 
 def trivial_score(summary: Summary) -> str:
     """Per-label accuracy looks good for any model, so this goes wherever it does."""
-    if summary.metric != "label_accuracy" or summary.nothing is None:
+    if summary.metric != "label_accuracy" or summary.quote.nothing is None:
         return ""
-    return f" Predicting no label scores {percent(summary.nothing)}."
+    return f" Predicting no label scores {percent(summary.quote.nothing)}."
 
 
 def treatment(arm: Arm) -> str:
@@ -80,8 +82,20 @@ def protocol(design: Evaluation) -> str:
     return f"{sizes}, {counted(design.repeats, 'sample' if design.resample else 'run')}"
 
 
-def headline(summary: Summary, useful_gain: float) -> Headline:
+def headline(findings: Findings, useful_gain: float) -> Headline:
+    head = on_augmentation(findings.summary, useful_gain)
+    if findings.expectation.quote.beats_majority:
+        return head
+    answer = f"No model is shown to beat the majority class. {head.answer}"
+    action = "Do not rely on the exported model: check the labels, or label more rows."
+    return Headline("hurts", answer, head.evidence, action)
+
+
+def on_augmentation(summary: Summary, useful_gain: float) -> Headline:
     tried = [result for result in summary.results if not result.arm.is_control]
+    if all(result.arm.augmenter == BEST_ARM for result in tried):
+        # Class weights were all that it could take.
+        tried = []
     helping = [result for result in summary.results if result.verdict == HELPS]
     earned = [r for r in helping if r.credit == "augmenter" and not r.arm.is_control]
     hurting = list(dict.fromkeys(r.arm.augmenter for r in tried if r.verdict == HURTS))
@@ -188,28 +202,52 @@ def _action(summary: Summary, something_helps: bool) -> str:
     )
 
 
-def quoted(summary: Summary) -> dict[Metric, float]:
+def quoted(quote: Quote) -> dict[Metric, float]:
     """The exported model's scores, the verdict's metric first."""
-    return {summary.metric: summary.score} | summary.metrics
+    return {quote.metric: quote.score} | quote.metrics
 
 
-def expected_score(summary: Summary) -> str:
-    parts = []
-    for metric, value in quoted(summary).items():
-        remarks = ", ".join(remarks_on(summary, metric))
-        score = f"{metric_name(summary, metric)} {percent(value)}"
+def expected_score(findings: Findings) -> str:
+    parts, quote = [], findings.expectation.quote
+    for metric, value in quoted(quote).items():
+        remarks = ", ".join(remarks_on(quote, metric))
+        score = f"{metric_name(findings.summary, metric)} {percent(value)}"
         parts.append(f"{score} ({remarks})" if remarks else score)
     return ", ".join(parts)
 
 
-def remarks_on(summary: Summary, metric: str) -> list[str]:
+def remarks_on(quote: Quote, metric: str) -> list[str]:
     remarks = []
-    if metric == summary.metric:
-        low, high = percent(summary.score_low), percent(summary.score_high)
-        remarks.append(f"95% interval {low} to {high}")
-    if metric == "label_accuracy" and summary.nothing is not None:
-        remarks.append(f"predicting no label scores {percent(summary.nothing)}")
+    if metric == quote.metric:
+        remarks.append(f"95% interval {percent(quote.low)} to {percent(quote.high)}")
+    if metric == "label_accuracy" and quote.nothing is not None:
+        remarks.append(f"predicting no label scores {percent(quote.nothing)}")
     return remarks
+
+
+def basis(findings: Findings) -> str:
+    """What the expected score was measured on, and what to hold it against."""
+    expectation = findings.expectation
+    quote, newest = expectation.quote, expectation.newest
+    trained = f"fits on {quote.trained_rows:,} rows"
+    exported = f"the exported model is trained on all {expectation.exported_rows:,}"
+    if expectation.drifts:
+        words = (
+            f"The score is that of the newest {quote.tested_rows:,} rows, after training on older "
+            f"ones. Shuffled rows give {percent(expectation.shuffled.score)}, so the data changes "
+            "over time: keep labelling new rows, and train again."
+        )
+    else:
+        tested = ", tested on the test file" if quote.basis == "test file" else ""
+        words = f"The score is that of {trained}{tested}; {exported}."
+        if newest:
+            words += (
+                f" The newest {newest.tested_rows:,} rows give {percent(newest.score)}, which is "
+                "not clearly lower."
+            )
+    majority = shown_label(findings.rows["label"].iloc[quote.majority_row])[:40]
+    constant = f"Always answering the majority class, {majority!r},"
+    return f"{words} {constant} scores {percent(quote.majority)}."
 
 
 def leakage_found(findings: Findings) -> list[str]:
@@ -249,12 +287,13 @@ def as_text(study: Study, found: Sequence[Findings]) -> str:
     blocks = []
     for findings in found:
         summary = findings.summary
-        head = headline(summary, study.useful_gain)
+        head = headline(findings, study.useful_gain)
         lines = [
             f"{findings.name}: {head.answer}",
             "  " + f"{head.evidence} {head.action}".strip(),
             f"  Model: {summary.choice.classifier}, {treatment(summary.choice)}. "
-            f"Expect {expected_score(summary)}.",
+            f"Expect {expected_score(findings)}.",
+            f"  {basis(findings)}",
             *(f"  {line}" for line in further_findings(findings)),
             *(
                 f"  Next: {step(findings)}"

@@ -1,5 +1,4 @@
 from augbench import atomic
-from augbench.analysis.metrics import chosen_metric
 from augbench.experiment.outcomes import Outcome
 from augbench.experiment.summary import Summary, summarise
 from augbench.stages.files import Files
@@ -12,7 +11,7 @@ def summary_of(files: Files, study: Study) -> Summary:
     outcomes = dict[Arm, Outcome]()
     for classifier, augmenter in trainings(study, files.dataset):
         outcomes |= files.outcomes(classifier, augmenter)
-    metric = chosen_metric(study.metric, files.labels)
+    metric = files.metric(study.metric)
     return summarise(outcomes, files.labels, files.splits, metric, study.useful_gain)
 
 

@@ -1,8 +1,11 @@
 """Fits one classifier and augmenter's arms the leaky way."""
 
+from typing import Literal
+
 import numpy as np
 
 from augbench import atomic
+from augbench.analysis.metrics import Metric
 from augbench.classifiers import AnyClassifier
 from augbench.corpus.splits import TEST, TRAIN, VALIDATION, Split
 from augbench.experiment.audit import Audit, audited
@@ -24,13 +27,21 @@ def run(
     arms: list[Arm],
     curriculum: Curriculum,
     threshold: float | None,
+    metric: Metric | Literal["auto"],
 ) -> dict:
     files, found = Files(dataset), []
     if not files.is_idle(recipe.augmenter):
         used = Split.training_on(np.flatnonzero(files.splits.ever(TRAIN, VALIDATION, TEST)))
         [ground] = grounds(files.material(recipe), recipe, files.encoder(recipe), [used])
         trainer = Trainer(
-            model, ground, curriculum, recipe.seed, recipe.device, threshold=threshold
+            model,
+            ground,
+            curriculum,
+            recipe.seed,
+            recipe.device,
+            (),
+            threshold,
+            files.metric(metric),
         )
         found = list(audited(trainer, files.splits, arms))
     target = files.path(layout.AUDIT, classifier=classifier, augmenter=augmenter)

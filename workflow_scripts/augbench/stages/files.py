@@ -3,12 +3,13 @@
 import json
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
+from augbench.analysis.metrics import Metric, chosen_metric
 from augbench.augmenters.base import Augmenter
 from augbench.augmenters.duplicate import DUPLICATE
 from augbench.corpus.labels import class_numbers
@@ -71,6 +72,9 @@ class Files:
 
     def outcomes(self, classifier: str, augmenter: str) -> dict[Arm, Outcome]:
         return load_outcomes(self.path(layout.OUTCOMES, classifier=classifier, augmenter=augmenter))
+
+    def metric(self, wanted: Metric | Literal["auto"]) -> Metric:
+        return chosen_metric(wanted, self.labels, self.splits.unscored)
 
     @property
     def language(self) -> str:

@@ -14,7 +14,7 @@ def run(dataset: str, origin: Origin, entry: str | None, evaluation: Evaluation,
         origin = origin.model_copy(
             update={key: table_of(entry, f) for key, f in files.items() if f}
         )
-    prepared = prepare(origin, evaluation, seed)
+    prepared = prepare(origin, evaluation, seed, published=bool(entry))
     write_table(prepared.rows, Path(layout.ROWS.format(dataset=dataset)))
     prepared.splits.save(Path(layout.SPLITS.format(dataset=dataset)))
     return {
@@ -27,5 +27,6 @@ def run(dataset: str, origin: Origin, entry: str | None, evaluation: Evaluation,
         "records": prepared.records,
         "language": prepared.language,
         "text_column": prepared.text_column,
+        "label_type": prepared.label_type,
         "notes": prepared.notes,
     }

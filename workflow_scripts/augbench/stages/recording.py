@@ -25,6 +25,8 @@ class Recording:
     def add(self, trained: Trained) -> None:
         """An arm's fits must come in the order of the splits."""
         outcome = self.outcomes[trained.arm]
+        if trained.arm == trained.arm.baseline:
+            outcome.believe(trained.test, self.splits[len(outcome.test)].test, len(self.files.rows))
         outcome.add(trained)
         self.certainty[trained.arm].append(confidence(trained.test, outcome.test[-1]))
 

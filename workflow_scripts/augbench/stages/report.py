@@ -7,6 +7,8 @@ from augbench.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE
 from augbench.corpus.writing import write_table
 from augbench.experiment.advice import Advice
 from augbench.experiment.audit import Audit
+from augbench.experiment.expectation import Expectation
+from augbench.report.expected import classes_table, expected_table
 from augbench.report.findings import Augmented, Findings
 from augbench.report.leaderboard import leaderboard
 from augbench.report.leakage import audit_table
@@ -28,6 +30,8 @@ def run(study: Study) -> dict:
     _set_aside_earlier_arms(plan)
     found = [_findings(study, name, receipts) for name in study.datasets]
     write_table(leaderboard(found, study.paper == "kesgin2024"), Path(layout.LEADERBOARD))
+    write_table(expected_table(found), Path(layout.EXPECTED))
+    write_table(classes_table(found), Path(layout.CLASSES))
     if any(findings.audit for findings in found):
         write_table(audit_table(found), Path(layout.LEAK_AUDIT))
     else:
@@ -87,4 +91,5 @@ def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings
         {one.arm: one for one in leaky},
         {language: files.translations(language) for language in study.views_of(dataset)},
         Advice.model_validate_json(files.path(layout.ADVICE).read_bytes()),
+        Expectation.model_validate_json(files.path(layout.EXPECTATION).read_bytes()),
     )

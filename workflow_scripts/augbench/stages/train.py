@@ -1,7 +1,9 @@
 """Fits all arms of one classifier and augmenter on every split."""
 
 import time
+from typing import Literal
 
+from augbench.analysis.metrics import Metric
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.saving import load_weights, save_weights
 from augbench.corpus.labels import class_sizes
@@ -25,6 +27,7 @@ def run(
     arms: list[Arm],
     curriculum: Curriculum,
     threshold: float | None,
+    metric: Metric | Literal["auto"],
     scorers: bool,
     language: str | None,
     augmenter: str = NONE,
@@ -47,7 +50,15 @@ def run(
         if own and not done:
             drift = label_drift(model, ground, own[0])
         trainer = Trainer(
-            model, ground, curriculum, recipe.seed, recipe.device, own, threshold, controls=True
+            model,
+            ground,
+            curriculum,
+            recipe.seed,
+            recipe.device,
+            own,
+            threshold,
+            files.metric(metric),
+            controls=True,
         )
         for trained in trainer.train(arms):
             recording.add(trained)

@@ -1,6 +1,5 @@
 """Fits a costly classifier on each split with the arm that the others found best there."""
 
-from augbench.analysis.metrics import chosen_metric
 from augbench.classifiers.saving import load_weights
 from augbench.experiment.choice import best_augmented
 from augbench.experiment.fits import Trainer
@@ -21,7 +20,7 @@ def run(dataset: str, classifier: str, study: Study) -> dict:
         arm: own for job in guides(study, dataset) for arm, own in files.outcomes(*job).items()
     }
     design = Designs.of(files.labels, files.splits).validation
-    metric, splits = chosen_metric(study.metric, files.labels), files.splits.each(model.repeats)
+    metric, splits = files.metric(study.metric), files.splits.each(model.repeats)
     recording, progress = Recording(files, splits, []), Progress(classifier, len(splits), "fits")
     for number, split in enumerate(splits if outcomes else ()):
         arm = best_augmented(outcomes, design, metric, [number])._replace(classifier=classifier)
@@ -30,9 +29,10 @@ def run(dataset: str, classifier: str, study: Study) -> dict:
         [ground] = grounds(files.material(recipe), recipe, None, [split])
         scorers = files.path(layout.SCORERS, classifier=classifier)
         baselines = [load_weights(scorers)[number]] if arm.needs_real_scorer else []
-        settings = (study.curriculum, study.seed, study.device, baselines, study.threshold)
+        settings = (study.curriculum, study.seed, study.device, baselines, study.threshold, metric)
         [trained] = Trainer(model, ground, *settings).train([arm])
         recording.add(trained._replace(arm=Arm(classifier, BEST_ARM)))
+        recording.outcomes[Arm(classifier, BEST_ARM)].taken.append(arm)
         progress.update(1)
     recording.save(classifier=classifier, augmenter=BEST_ARM)
     overall = outcomes and best_augmented(outcomes, design, metric, range(len(design.parts)))

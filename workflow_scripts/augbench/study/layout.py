@@ -5,6 +5,8 @@ from augbench.study.schema import BEST_ARM, NONE
 REPORT = "report.html"
 VERDICT = "verdict.txt"
 LEADERBOARD = "leaderboard.csv"
+EXPECTED = "expected.csv"
+CLASSES = "classes.csv"
 PROVENANCE = "provenance.json"
 SUPERSEDED = "superseded"
 LEAK_AUDIT = "leak_audit.csv"
@@ -23,6 +25,9 @@ AUDIT = "work/{dataset}/audit/{classifier}/{augmenter}.json"
 SCORERS = "work/{dataset}/scorers/{classifier}.safetensors"
 SUMMARY = "work/{dataset}/summary.json"
 ADVICE = "work/{dataset}/advice.json"
+EXPECTATION = "work/{dataset}/expectation.json"
+#: The checksum of each list of suspects that was ever written.
+SUSPECTS_WRITTEN = "work/{dataset}/suspects.sha256"
 
 #: Each stage's jobs, by their wildcards.
 JOBS = {

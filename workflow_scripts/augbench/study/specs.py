@@ -34,13 +34,15 @@ WORDING = {"useful_gain", "learning_curve", "paper", "missing"}
 
 @cache
 def _code_digest(with_report: bool) -> str:
+    """With the files under data/, such as the stop words and the catalogue."""
     files = [file for file in paths.PACKAGE.rglob("*.*") if file.suffix in (".py", ".html", ".css")]
     used = [
         file
         for file in files
         if with_report or "report" not in file.relative_to(paths.PACKAGE).parts
     ]
-    return files_digest(paths.PACKAGE, used)
+    tables = (paths.WORKFLOW / "data").glob("**/*.*" if with_report else "*.*")
+    return digest(files_digest(paths.PACKAGE, used), files_digest(paths.WORKFLOW, tables))
 
 
 _sha256 = cache(file_sha256)
@@ -128,6 +130,7 @@ class Specs:
             "arms": arms,
             "curriculum": self.study.curriculum if ordered else Curriculum(),
             "threshold": self.study.threshold,
+            "metric": self.study.metric,
         }
         return {"settings": settings}
 

@@ -1,0 +1,87 @@
+"""The score to expect on new rows, from predictions for rows that no fit saw."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from augbench.analysis.intervals import Design
+from augbench.analysis.metrics import Metric, metrics_for, per_class, score_of_nothing
+from augbench.corpus.labels import class_sizes
+from augbench.corpus.splits import Split
+
+Basis = Literal["folds", "newest rows", "test file"]
+
+
+class ClassResult(BaseModel):
+    precision: float
+    recall: float
+    f1: float
+
+
+class Quote(BaseModel):
+    metric: Metric
+    score: float
+    #: The 95% interval, and the one-sided 95% upper bound.
+    low: float
+    high: float
+    bound: float
+    metrics: dict[Metric, float]
+    #: In the classes' order. None for a class that no test row has.
+    classes: list[ClassResult | None]
+    #: The score of always answering as for this row, whose label is the commonest.
+    majority: float
+    majority_row: int
+    beats_majority: bool
+    #: The per-label accuracy of predicting no label, if multi-label.
+    nothing: float | None
+    #: How many rows each scored fit had, validation rows included, and how many were tested on.
+    trained_rows: int
+    tested_rows: int
+    basis: Basis = "folds"
+
+    @property
+    def multi_label(self) -> bool:
+        return self.nothing is not None
+
+
+def quote(
+    design: Design, splits: Sequence[Split], predictions: Sequence[np.ndarray], metric: Metric
+) -> Quote:
+    """`design` holds the splits' test rows."""
+    labels, tested = design.labels, np.concatenate(design.parts)
+    scores = {name: design.scores(name, predictions) for name in metrics_for(labels)}
+    estimate = design.estimate(scores[metric])
+    low, high = design.score_interval(estimate)
+
+    _, first_rows, counts = np.unique(labels, axis=0, return_index=True, return_counts=True)
+    commonest = int(first_rows[counts.argmax()])
+    majority = design.scores(metric, [labels[[commonest] * len(rows)] for rows in design.parts])
+
+    sizes = class_sizes(labels)
+    found = per_class(labels[tested], np.concatenate(predictions), len(sizes))
+    classes = [
+        ClassResult(**{name: values[number] for name, values in found.items()}) if size else None
+        for number, size in enumerate(class_sizes(labels[tested], len(sizes)))
+    ]
+    # New rows will be of the classes that could not be scored too, and may all be missed.
+    unscored = list(design.unscored)
+    missed = (
+        len(unscored) / len(sizes) if metric == "macro_f1" else sizes[unscored].sum() / len(labels)
+    )
+    return Quote(
+        metric=metric,
+        score=estimate.mean,
+        low=low * (1 - missed),
+        high=high,
+        bound=estimate.bound,
+        metrics={name: design.estimate(own).mean for name, own in scores.items()},
+        classes=classes,
+        majority=majority.per_split.mean(),
+        majority_row=commonest,
+        beats_majority=design.estimate(scores[metric] - majority).quantile(0.05) > 0,
+        nothing=score_of_nothing([labels[rows] for rows in design.parts]),
+        trained_rows=round(np.mean([len(s.train) + len(s.validation) for s in splits])),
+        tested_rows=len(np.unique(tested)),
+    )
