@@ -47,7 +47,7 @@ def with_near_duplicates(rows, fresh, rng):
 
 
 def with_drift(rows, fresh, rng):
-    """A share of the rows name a campaign that gives the class away, and each month has new ones."""
+    """Some rows name a campaign that gives their class away, and each month has new ones."""
     share, labels = rng.uniform(0.4, 0.9), sorted({*rows["label"], *fresh["label"]})
     campaigns = {
         key: " ".join("".join(rng.choices(string.ascii_lowercase, k=6)) for _ in range(2))

@@ -24,8 +24,7 @@ def balanced(classes: np.ndarray, copy: np.ndarray, copies: int) -> np.ndarray:
     """A mask of the real rows, and of each class's quota of copies, the first copies first."""
     quotas = class_quotas(np.bincount(classes[copy == 0], minlength=classes.max() + 1), copies)
     # Not the first rows of a file that may be sorted.
-    luck: np.ndarray = np.random.default_rng(0).random(len(copy))
-    order = np.lexsort((luck, copy, classes))
+    order = np.lexsort((np.random.default_rng(0).random(len(copy)), copy, classes))
     order = order[copy[order] > 0]
     rank = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
     kept = copy == 0

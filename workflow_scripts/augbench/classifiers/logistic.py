@@ -29,8 +29,7 @@ class Logistic(Classifier):
     def tuned(self, solve: Solver, pool: Pool, fit: Fit, features: Any) -> Candidate:
         """`features` are the validation rows'."""
         present, targets = learnable(pool, fit), pool.targets[fit.validation]
-        always: np.ndarray = pool.targets[int(fit.rows[0])] > 0.5
-        constant = np.where(always, CERTAIN, -CERTAIN).astype(np.float32)
+        constant = np.where(pool.targets[fit.rows[0]] > 0.5, CERTAIN, -CERTAIN).astype(np.float32)
 
         def fit_with(c: float) -> Candidate:
             weight = np.zeros((features.shape[1], len(present)), np.float32)

@@ -113,8 +113,7 @@ def _ground(
         pool = _with_texts(pool, made, pool.targets[made["source"]])
     texts, admitted, steps = run_steps(recipe.steps, pool.features.tolist(), train)
     pool = replace(pool, features=np.array(texts, dtype=object))
-    origins: np.ndarray = pool.sources[:, 0]
-    admitted &= material.admitted[origins]
+    admitted &= material.admitted[pool.sources[:, 0]]
     train = train[admitted[train]]
     counts = copies_per_row(pool.strata(train), recipe.copies, recipe.balance)
 
@@ -161,8 +160,7 @@ def _with_texts(pool: Pool, made: pd.DataFrame, targets: np.ndarray) -> Pool:
     texts, sources = made["text"].to_numpy(object), made[["source"]].to_numpy(int)
     if "example_ids" in made:
         examples = pd.DataFrame(made["example_ids"].tolist()).fillna(-1).to_numpy(int)
-        filled: np.ndarray = np.where(examples < 0, sources, examples)
-        sources = np.hstack([sources, filled])
+        sources = np.hstack([sources, np.where(examples < 0, sources, examples)])
     return _extended(
         pool, texts, targets, sources, made["copy"].to_numpy(int), made["changed"].to_numpy(bool)
     )
