@@ -9,7 +9,7 @@ import pytest
 import augbench
 from augbench import UserError
 from augbench.commands import predict
-from augbench.corpus import records
+from augbench.corpus.formats import source
 from augbench.corpus.settings import Reading
 from augbench.corpus.table import read_table
 from augbench.corpus.writing import SUFFIXES
@@ -104,7 +104,7 @@ def test_predict_in_parts_equals_predict_at_once(tmp_path, monkeypatch, suffix):
     found = []
     for size, block in ((4096, 4096), (8, 7)):
         monkeypatch.setattr(predict, "PREDICTED_AT_ONCE", size)
-        monkeypatch.setattr(records, "BLOCK_BYTES", block)
+        monkeypatch.setattr(source, "BLOCK_BYTES", block)
         target = tmp_path / f"{size}{suffix}"
         predict.predict_file(FORMATS / "model-1-tfidf", tmp_path / "a.csv", target, Reading())
         found.append(read_table(target, Reading(), labelled=False).columns)

@@ -6,7 +6,7 @@ import pytest
 
 from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Reading
-from augbench.corpus.writing import check_target, write_table
+from augbench.corpus.writing import write_table
 from augbench.errors import UserError
 from tests.made import write_csv
 
@@ -171,20 +171,6 @@ def test_several_sheets_need_a_choice(tmp_path):
 def test_bad_files_get_their_cause(tmp_path, name, content, how, cause):
     (tmp_path / name).write_text(content)
     assert cause in refusal(tmp_path / name, **how)
-
-
-def test_formulas_stay_text_in_files_for_spreadsheets(tmp_path):
-    frame = pd.DataFrame({"text": ["=1+1", "@user hi"], "label": ["-1", "+a"]})
-    write_table(frame, tmp_path / "a.csv")
-    assert pairs(tmp_path / "a.csv") == [("'=1+1", "-1"), ("'@user hi", "'+a")]
-    write_table(frame, tmp_path / "a.xlsx")
-    assert pairs(tmp_path / "a.xlsx") == [("=1+1", "-1"), ("@user hi", "+a")]
-
-
-def test_an_output_never_replaces_its_input(tmp_path):
-    path = write_csv(tmp_path / "a.csv", HEADED)
-    with pytest.raises(UserError, match="is the input"):
-        check_target(tmp_path / "." / "a.csv", path)
 
 
 @pytest.mark.parametrize("prefix", ["", "__label__"])

@@ -1,11 +1,16 @@
 """The error that users see without a traceback, and wording that messages share."""
 
 import sys
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
 ERROR_PREFIX = "error: "
+#: The exit status after Ctrl-C, as shells have it.
+INTERRUPTED = 130
+#: Set by Ctrl-C during a workflow, whose jobs then fail through no fault of their own.
+interruption = threading.Event()
 
 
 class UserError(ValueError):

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 
 
@@ -19,18 +21,23 @@ def seed_from(*parts: object) -> int:
 def file_sha256(path: Path) -> str:
     """A folder counts by the names and contents of its visible files."""
     if path.is_dir():
-        return hashlib.sha256(files_digest(path, visible_files(path)).encode()).hexdigest()
+        return hashlib.sha256(files_digest(path, _visible_files(path)).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def visible_files(folder: Path) -> list[Path]:
-    """At any depth, in order, less what systems and editors leave behind."""
-    files: list[Path] = []
-    for entry in sorted(folder.iterdir()):
-        if not is_litter(entry.name):
-            files += visible_files(entry) if entry.is_dir() else [entry]
-    return files
+def visible_entries(folder: str | os.PathLike[str]) -> list[os.DirEntry[str]]:
+    """In order, less what systems and editors leave behind."""
+    with os.scandir(folder) as entries:
+        return sorted((own for own in entries if not is_litter(own.name)), key=attrgetter("name"))
+
+
+def _visible_files(folder: str | os.PathLike[str]) -> Iterator[Path]:
+    for entry in visible_entries(folder):
+        if entry.is_dir():
+            yield from _visible_files(entry)
+        elif entry.is_file():
+            yield Path(entry)
 
 
 def is_litter(name: str) -> bool:

@@ -2,9 +2,10 @@
 
 import os
 import shutil
+import signal
 import threading
-from collections.abc import Mapping, Sequence
-from contextlib import chdir
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import chdir, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,12 +18,12 @@ from augbench import atomic, paths
 from augbench.corpus.settings import Reading
 from augbench.engines import hardware
 from augbench.engines.settings import MULTILINGUAL_ENCODER
-from augbench.errors import UserError
+from augbench.errors import UserError, interruption, some
 from augbench.progress import MEGABYTE, say
 from augbench.settings import checked
 from augbench.study import layout
 from augbench.study.folder import OUTPUT_VARIABLE, check_owner, closing_words
-from augbench.study.loading import load_study, read_settings
+from augbench.study.loading import change_settings, load_study, read_settings
 from augbench.study.schema import USUAL_CLASSIFIERS
 
 STUDY_FILE, RESULTS = "study.yaml", "results"
@@ -33,43 +34,81 @@ def presets() -> dict[str, Path]:
     return {file.stem: file for file in sorted((paths.WORKFLOW / "studies").glob("*.yaml"))}
 
 
+def is_data(source: Path, encoding: str | None) -> bool:
+    """Rather than a study. Rasa keeps its data in YAML too."""
+    if source.suffix.lower() not in (".yaml", ".yml"):
+        return True
+    from augbench.corpus.formats.rasa import is_rasa
+
+    return is_rasa(source, checked(Reading, "", encoding=encoding))
+
+
+def data_name(data: Path) -> str:
+    from augbench.corpus.formats.source import bare_name
+
+    return data.resolve().name if data.is_dir() else bare_name(data).stem
+
+
 def study_for_file(
     data: Path, out: Path, dataset: Mapping[str, Any], shared: Mapping[str, Any], quick: bool
 ) -> Path:
     """Writes `out`/study.yaml. An earlier one for the same file keeps its owner's edits."""
-    file, name = (
-        out / STUDY_FILE,
-        regex.sub(r"[^\w.-]+", "_", data.stem).strip("._-")[:80] or "data",
-    )
-    if not data.is_file():
+    file = out / STUDY_FILE
+    if not data.exists():
         raise UserError(f"{data}: no such file. Check the path.")
-    if file.exists():
-        before = read_settings(file)
-        known = load_study(before, file).datasets
-        name = next((key for key, own in known.items() if own.path == data.resolve()), "")
-        if not name:
-            raise UserError(f"{file} is a study of other data. Give another --out.")
-        own = before["datasets"][name] | dict(dataset)
-        settings = before | {"datasets": before["datasets"] | {name: own}} | dict(shared)
-        if "evaluation" in shared:
-            settings["evaluation"] = before.get("evaluation", {}) | shared["evaluation"]
+    if out.resolve().is_relative_to(data.resolve()):
+        raise UserError(f"{out} would be read as part of {data}. Give --out a folder outside it.")
+    before = read_settings(file) if file.exists() else {}
+    if before:
+        settings = _with_options(before, file, data, dataset, shared)
     else:
-        before = {}
         found, suggested = _inspect(data, dataset)
+        name = regex.sub(r"[^\w.-]+", "_", data_name(data)).strip("._-")[:80] or "data"
         own = {"path": _path_from(out, data), **dataset, **found}
         settings = {"datasets": {name: own}, "classifiers": [*USUAL_CLASSIFIERS, "tuned"], **shared}
         if suggested and "encoder" not in shared:
             say(f"The texts are not English, so the encoder is {suggested}.")
             settings["encoder"] = suggested
-    if quick and "classifiers" in settings:
-        listed, models = settings["classifiers"], load_study(settings, file).classifiers
-        pairs = zip(listed if isinstance(listed, list) else [listed], models, strict=True)
+    study = load_study(settings, file)
+    if not any(model.costly for model in study.classifiers):
+        if not quick:
+            say(f"Kept {file}, a quick study. For the full one, add `tuned` to its `classifiers`.")
+    elif quick:
+        listed = settings["classifiers"]
+        pairs = zip(
+            listed if isinstance(listed, list) else [listed], study.classifiers, strict=True
+        )
         cheap = [given for given, model in pairs if not model.costly]
         settings["classifiers"] = cheap or list(USUAL_CLASSIFIERS)
     if settings != before:
         check_owner(load_study(settings, file).output, file)
-        atomic.write_text(file, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
+        if before:
+            say(f"Set {some(change_settings(file, settings), 20)} in {file}.")
+        else:
+            atomic.write_text(file, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
     return file
+
+
+def _with_options(
+    before: dict[str, Any],
+    file: Path,
+    data: Path,
+    dataset: Mapping[str, Any],
+    shared: Mapping[str, Any],
+) -> dict[str, Any]:
+    known = load_study(before, file).datasets
+    name = next((key for key, own in known.items() if own.path == data.resolve()), "")
+    if not name:
+        raise UserError(f"{file} is a study of other data. Give another --out.")
+    own = before["datasets"][name] | dict(dataset)
+    settings = before | {"datasets": before["datasets"] | {name: own}}
+    for key, value in shared.items():
+        # A data set's own setting would overrule the study's.
+        holder = own if own.get(key) is not None else settings
+        if isinstance(holder.get(key), dict):
+            value = holder[key] | (value if isinstance(value, dict) else {"model": value})
+        holder[key] = value
+    return settings
 
 
 def _path_from(out: Path, data: Path) -> str:
@@ -88,6 +127,8 @@ def _inspect(data: Path, options: Mapping[str, Any]) -> tuple[dict[str, Any], st
     say(
         f"{data}: {len(rows.frame):,} rows, text in column {rows.text!r}, labels in {rows.label!r}."
     )
+    for note in (note for note in rows.notes if not note.startswith("Took the ")):
+        say(note)
     language = options.get("language") or detect_language(rows.frame["text"].tolist())
     return {
         "text": rows.text,
@@ -165,6 +206,28 @@ def fetch_for(file: Path) -> int:
     return status
 
 
+@contextmanager
+def _noticing_ctrl_c() -> Iterator[None]:
+    """Snakemake catches it, and ends as if a job had failed."""
+
+    def notice(number: int, frame: Any) -> None:
+        interruption.set()
+        signal.default_int_handler(number, frame)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    interruption.clear()
+    signal.signal(signal.SIGINT, notice)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if interruption.is_set():
+            raise KeyboardInterrupt
+
+
 def _snakemake(file: Path, output: Path, arguments: Sequence[str]) -> int:
     """In this process, which has already imported half of what the Snakefile needs."""
     from snakemake.cli import main
@@ -175,7 +238,7 @@ def _snakemake(file: Path, output: Path, arguments: Sequence[str]) -> int:
     # --configfile takes any number of files, so it must not come just before a target.
     options = ["--configfile", file.absolute(), *where, *_default_profile(), *arguments]
     try:
-        with chdir(Path.cwd()):
+        with chdir(Path.cwd()), _noticing_ctrl_c():
             main(list(map(str, options)))
     except SystemExit as end:
         # The Snakefile ends with a message, and Snakemake with a status.

@@ -15,7 +15,7 @@ from rich.table import Column
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from augbench.errors import ERROR_PREFIX
+from augbench.errors import ERROR_PREFIX, interruption
 
 POLL_SECONDS = 0.3
 # Where there is no terminal to redraw, a line is printed this often.
@@ -76,7 +76,7 @@ class LogHandler(LogHandlerBase):
                 self._show_error(message)
 
     def _show_error(self, message: str) -> None:
-        if message not in self.shown_errors:
+        if message not in self.shown_errors and not interruption.is_set():
             self.shown_errors.add(message)
             self.console.print(message)
 
@@ -116,6 +116,4 @@ def _failure(message: str, log: Path) -> str:
     if found:
         return ERROR_PREFIX + explanation
     last = text.rpartition("\n")[2] or "it was killed, perhaps for lack of memory"
-    if last == "KeyboardInterrupt":
-        return "Stopped. The same command resumes."
     return f"{ERROR_PREFIX}{message} failed: {last}\nIts log is {log}"

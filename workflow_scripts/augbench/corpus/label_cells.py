@@ -1,12 +1,13 @@
 """A table's labels: one per row, a list in one cell, or a column of 0 and 1 for each label."""
 
-import ast
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
 from augbench.corpus.labels import Label
+from augbench.corpus.records import as_cell, unpacked
 from augbench.corpus.settings import Column, Reading
 from augbench.corpus.table import Table
 from augbench.errors import UserError, counted, some
@@ -17,71 +18,125 @@ FLAGS = {
 }
 # Two columns of 0 and 1 are as likely to be a label and something else.
 LEAST_GUESSED_FLAGS = 3
-LIST_SEPARATORS = "|;,"
+LIST_SEPARATORS = "|;,#"
 
 LabelType = Literal["str", "int", "float", "bool"]
 #: Each row's labels. None where the row says nothing.
-Sets = list[list[str] | None]
+Sets = list[tuple[str, ...] | None]
 
 
-def label_columns(table: Table, given: Column | list[Column] | None, taken: set[int]) -> list[int]:
+def label_columns(
+    table: Table, given: Column | list[Column] | None, taken: set[int], labelled: bool
+) -> list[int]:
+    """None at all only if the rows need not be `labelled`."""
     if given is not None:
         return table.find_all(given, "label")
-    flags = [i for i in table.free(taken) if all(_flag(c) is not None for c in table.columns[i])]
+    free, sparse = table.free(taken), table.sparse(taken)
+    flags = [
+        i for i in free if _are_flags(table.fields[i].sample) and _are_flags(table.fields[i].cells)
+    ]
     likely = set(table.likely_labels(taken))
-    if len(flags) >= LEAST_GUESSED_FLAGS and len(likely) != 1 and likely <= set(flags):
+    if len(flags) >= LEAST_GUESSED_FLAGS and (len(likely) != 1 or sparse) and likely <= set(flags):
         table.notes.append(f"Took a label from each of the columns {table.described(flags)}.")
         return flags
+    if not labelled and free == sparse and not likely.intersection(free):
+        if sparse:
+            table.notes.append(f"Took no label from the mostly empty {table.described(sparse)}.")
+        return []
     return [table.label_column(taken)]
 
 
-def read_labels(table: Table, columns: list[int], how: Reading) -> list[Label | None]:
+def label_sets(table: Table, columns: list[int], how: Reading) -> Sets:
+    if len(columns) > 1:
+        if how.label_separator:
+            raise UserError(f"{table.path}: a label separator goes with one label column.")
+        return _flagged(table, columns)
+    sets = _listed(table, columns[0], how)
+    distinct = set(sets)
+    # A cell has no other way to list nothing. The formats of tools have.
+    several = any(own is not None and len(own) != 1 for own in distinct)
+    if not several or None not in distinct or table.records.tool or how.multi_label is False:
+        return sets
+    blank = table.place(row for row, own in enumerate(sets) if own is None)
+    table.notes.append(f"Read an empty cell as none of the labels ({blank}).")
+    return [own or () for own in sets]
+
+
+def as_labels(table: Table, sets: Sets, how: Reading) -> list[Label | None]:
     """None for a row that must be skipped. Data with one label in every row is single-label."""
-    sets = _flagged(table, columns) if len(columns) > 1 else _listed(table, columns[0], how)
-    odd = next((row for row, own in enumerate(sets) if own is not None and len(own) != 1), None)
+    counts = Counter(sets)
+    names = {own: _separated(own, how.label_separator) for own in counts if own is not None}
+    odd = next((own for own in names if len(names[own]) != 1), None)
     if odd is not None and how.multi_label is False:
         raise UserError(
-            f"{table.path}, line {table.lines[odd]}: {counted(len(sets[odd] or ()), 'label')} "
+            f"{table.path}, {table.place([sets.index(odd)])}: {counted(len(names[odd]), 'label')} "
             "where one was expected. Give the row one label, or set `multi_label: true`."
         )
-    if odd is not None and len(columns) == 1 and None in sets:
-        # A list has no other way to be empty.
-        lines = [line for line, own in zip(table.lines, sets, strict=True) if own is None]
-        table.notes.append(f"Read an empty cell as none of the labels (line {some(lines)}).")
-        sets = [own or [] for own in sets]
-    multi_label = how.multi_label or odd is not None
-    labels, notes = one_spelling([own if multi_label or not own else own[0] for own in sets])
-    table.notes += notes
-    return labels
+    uses = Counter[str]()
+    for own, labels in names.items():
+        uses.update(dict.fromkeys(labels, counts[own]))
+    spelt, notes = _spellings(uses)
+    table.notes.extend(notes)
+    if how.multi_label or odd is not None:
+        lists = {own: sorted({spelt[name] for name in names[own]}) for own in names}
+        return [None if own is None else lists[own].copy() for own in sets]
+    single: dict[object, Label] = {own: spelt[names[own][0]] for own in names}
+    return list(map(single.get, sets))
+
+
+def _separated(labels: Iterable[str], separator: str | None) -> tuple[str, ...]:
+    parts = (part for own in labels for part in (own.split(separator) if separator else [own]))
+    return tuple(dict.fromkeys(filter(None, map(str.strip, parts))))
 
 
 def label_type(table: Table, columns: list[int], labels: Sequence[Label | None]) -> LabelType:
     """What a typed format made of the labels, if each still stands for a value of its own."""
-    given = table.types.get(str(table.column_name(columns[0]))) if len(columns) == 1 else None
-    names = {x for own in labels if own for x in ([own] if isinstance(own, str) else own)}
-    if given == {"bool"} and {name.lower() for name in names} <= {"true", "false"}:
+    if not table.records.typed or len(columns) != 1:
+        return "str"
+    values = table.fields[columns[0]].values
+    given = set(map(type, values))
+    if list in given:
+        if _are_marks([list(map(as_cell, own)) for own in values[:500] if isinstance(own, list)]):
+            return "str"
+        given |= {type(item) for own in values if isinstance(own, list) for item in own}
+    given -= {list, type(None)}
+    if given == {bool}:
         return "bool"
-    if given and given <= {"int", "float"}:
+    if given and all(own is int or issubclass(own, float) for own in given):
+        names = set(_flat(labels))
         with suppress(ValueError):
-            if len(set(map(int if given == {"int"} else float, names))) == len(names):
-                return "int" if given == {"int"} else "float"
+            if len(set(map(int if given == {int} else float, names))) == len(names):
+                return "int" if given == {int} else "float"
     return "str"
 
 
+def _flat(labels: Iterable[Label | None]) -> Iterable[str]:
+    return (x for own in labels if own for x in ([own] if isinstance(own, str) else own))
+
+
+def label_key(name: str) -> str:
+    """Labels with the same key are one class: `Spam` and `spam`, or `1.0` and `1`."""
+    return re.sub(r"^([-+]?\d+)\.0+$", r"\1", name.lower())
+
+
+def _spellings(uses: Counter[str]) -> tuple[Mapping[str, str], list[str]]:
+    """Each label's commonest spelling, or that of a whole number, and a note."""
+    chosen: dict[str, str] = {}
+    for name in sorted(uses, key=lambda own: (label_key(own) != own.lower(), -uses[own])):
+        chosen.setdefault(label_key(name), name)
+    spelt = {name: chosen[label_key(name)] for name in uses}
+    merged = [f"{name!r} as {own!r}" for name, own in spelt.items() if name != own]
+    return spelt, [f"Read the label {some(merged)}."] if merged else []
+
+
 def one_spelling(labels: Sequence[Label | None]) -> tuple[list[Label | None], list[str]]:
-    """Labels that differ only in case take their commonest spelling. Also returns a note."""
-    counts = Counter(x for own in labels if own for x in ([own] if isinstance(own, str) else own))
-    spellings: dict[str, str] = {}
-    for name, _ in counts.most_common():
-        spellings.setdefault(name.lower(), name)
-    merged = [f"{x!r} as {spellings[x.lower()]!r}" for x in counts if spellings[x.lower()] != x]
+    """For labels from several files. Also returns a note."""
+    spelt, notes = _spellings(Counter(_flat(labels)))
 
     def respelt(own: Label | None) -> Label | None:
-        if isinstance(own, list):
-            return sorted({spellings[name.lower()] for name in own})
-        return own and spellings[own.lower()]
+        return sorted({spelt[x] for x in own}) if isinstance(own, list) else own and spelt[own]
 
-    return list(map(respelt, labels)), [f"Read the label {some(merged)}."] if merged else []
+    return list(map(respelt, labels)), notes
 
 
 def list_hint(classes: Sequence[str]) -> str:
@@ -102,60 +157,52 @@ def _flag(cell: str) -> bool | None:
     return FLAGS.get(cell.strip().lower())
 
 
+def _are_flags(cells: Iterable[str]) -> bool:
+    return all(_flag(cell) is not None for cell in set(cells))
+
+
 def _flagged(table: Table, columns: list[int]) -> Sets:
     names = [str(table.column_name(i)) for i in columns]
-    rows = list(zip(*(table.columns[i] for i in columns), strict=True))
-    spells_no = any(cell.strip() and not _flag(cell) for row in rows for cell in row)
-    sets: Sets = []
-    for line, row in zip(table.lines, rows, strict=True):
+    rows = list(zip(*(table.fields[i].cells for i in columns), strict=True))
+    distinct = dict.fromkeys(rows)
+    spells_no = any(cell.strip() and not _flag(cell) for row in distinct for cell in row)
+    sets: dict[tuple[str, ...], tuple[str, ...] | None] = {}
+    for row in distinct:
         flags = list(map(_flag, row))
         if None in flags:
             place = flags.index(None)
             raise UserError(
-                f"{table.path}, line {line}: the column {names[place]!r} holds "
-                f"{row[place][:40]!r}. With several label columns, each must hold 0 or 1."
+                f"{table.path}, {table.place([rows.index(row)])}: the column {names[place]!r} "
+                f"holds {row[place][:40]!r}. With several label columns, each must hold 0 or 1."
             )
-        unlabelled = spells_no and not "".join(row).strip()
-        sets.append(None if unlabelled else [n for n, on in zip(names, flags, strict=True) if on])
-    used = {name for own in sets for name in own or ()}
+        chosen = tuple(name for name, on in zip(names, flags, strict=True) if on)
+        sets[row] = None if spells_no and not "".join(row).strip() else chosen
+    used = {name for own in sets.values() for name in own or ()}
     if unused := [name for name in names if name not in used]:
         table.notes.append(f"No row has the label {some(map(repr, unused))}.")
-    return sets
+    return list(map(sets.__getitem__, rows))
 
 
 def _listed(table: Table, column: int, how: Reading) -> Sets:
-    cells = [cell.strip() for cell in table.columns[column]]
-    bracketed = {cell: _bracketed(cell) for cell in set(cells)}
-    lists = [own for own in bracketed.values() if own is not None]
-    if how.multi_label is False and not all(cell.startswith('["') for cell in cells if cell):
-        bracketed = {}
-    elif _are_marks(lists):
-        bracketed = {
-            cell: own and [str(place) for place, mark in enumerate(own) if _flag(mark)]
-            for cell, own in bracketed.items()
+    field = table.fields[column]
+    found = {cell: unpacked(cell) for cell in set(field.cells)}
+    lists = {cell: list(map(as_cell, own)) for cell, own in found.items() if isinstance(own, list)}
+    in_text = list not in set(map(type, field.values))
+    if how.multi_label is False and in_text and not all(c.strip()[:2] in ('["', "") for c in found):
+        lists = {}
+    elif _are_marks(list(lists.values())):
+        lists = {
+            cell: [str(place) for place, mark in enumerate(own) if _flag(mark)]
+            for cell, own in lists.items()
         }
-
-    def parts(cell: str) -> list[str] | None:
-        if (own := bracketed.get(cell)) is None:
-            own = cell.split(how.label_separator) if how.label_separator else [cell]
-        return list(dict.fromkeys(filter(None, map(str.strip, own)))) if cell else None
-
-    return list(map(parts, cells))
-
-
-def _bracketed(cell: str) -> list[str] | None:
-    """A list as JSON or Python writes it."""
-    if not (cell.startswith("[") and cell.endswith("]")):
-        return None
-    try:
-        found = ast.literal_eval(cell)
-    except (ValueError, SyntaxError, TypeError, RecursionError):
-        return None
-    return list(map(str, found)) if isinstance(found, list) else None
+    sets = {
+        cell: None if own is None else _separated(lists.get(cell, [cell]), how.label_separator)
+        for cell, own in found.items()
+    }
+    return list(map(sets.__getitem__, field.cells))
 
 
 def _are_marks(lists: list[list[str]]) -> bool:
     """Whether lists such as [0, 1, 0] have a place for each label, rather than naming labels."""
     lengths = set(map(len, lists))
-    flags = all(_flag(mark) is not None for own in lists for mark in own)
-    return len(lengths) == 1 and min(lengths) > 1 and flags
+    return len(lengths) == 1 and min(lengths) > 1 and all(map(_are_flags, lists))

@@ -1,19 +1,23 @@
 """A file's rows as `row_id, text, label`, with everything that was guessed or skipped noted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
-from augbench.corpus.label_cells import LabelType, label_columns, label_type, read_labels
+from augbench.corpus.annotations import asked_question, only_question, read_annotations
+from augbench.corpus.exports.base import UNLABELLED
+from augbench.corpus.label_cells import LabelType, as_labels, label_columns, label_sets, label_type
+from augbench.corpus.labels import Label
+from augbench.corpus.records import LABEL_NAMES, plain
 from augbench.corpus.settings import Column, Reading
 from augbench.corpus.table import Table, read_table
 from augbench.corpus.times import holds_dates, read_times
-from augbench.errors import UserError, counted, some
+from augbench.errors import UserError, counted
 
 MAX_CHARACTERS = 100_000
 #: What `augment` writes beside the text and the label.
-BOOKKEEPING = ("source_id", "copy", "changed", "flipped", "example_ids")
+BOOKKEEPING = {"source_id", "copy", "changed", "flipped", "example_ids"}
 
 
 @dataclass
@@ -35,6 +39,16 @@ class Rows:
         return isinstance(self.frame["label"].iloc[0], list)
 
 
+@dataclass
+class _Labels:
+    name: Column | list[Column]
+    labels: list[Label | None]
+    columns: list[int]
+    #: The rows that have none, by the reason.
+    skipped: dict[str, list[int]] = field(default_factory=dict)
+    type: LabelType = "str"
+
+
 def translation_column(language: str) -> str:
     return f"text_{language}"
 
@@ -45,54 +59,88 @@ def read_rows(path: Path, how: Reading, labelled: bool = True) -> Rows:
     others = {translation_column(code): column for code, column in how.translations.items()}
     others |= {} if how.group is None else {"group": how.group}
     found = {role: table.find(column, role) for role, column in others.items()}
-    given = [*found.values(), *table.find_all(how.label, "label")]
-    aside = set() if how.time is None or how.time is False else {table.find(how.time, "time")}
+    question = asked_question(table, how)
+    given = [*found.values(), *table.find_all(None if question else how.label, "label")]
     if table.has_named(["source_id", "copy"]):
-        aside |= {table.find(name, "source") for name in BOOKKEEPING if table.has_named([name])}
+        table.aside |= set(table.named(BOOKKEEPING, set()))
         if labelled:
             found["source" if "group" in found else "group"] = table.find("source_id", "source")
-            table.notes.append(
-                "Kept the copies that share a `source_id` on one side of each split."
-            )
-    dated = {i for i, cells in enumerate(table.columns) if holds_dates(cells)}
-    text_columns = table.text_columns(how.text, {*given, *aside, *dated})
-    taken = {*text_columns, *given}
-    if len(taken) < len(text_columns) + len(given):
+            table.notes.append("Kept the copies of one `source_id` on one side of each split.")
+    unfit = {*given, *_dated(table, how)}
+    text_columns = table.text_columns(how.text, unfit)
+    if len({*text_columns, *given}) < len(text_columns) + len(given):
         raise UserError(f"{path}: the text, label and group must be different columns.")
-    unfit = taken | aside | dated
-    has_labels = labelled or how.label is not None or bool(table.free(unfit))
-    labels_in = label_columns(table, how.label, unfit) if has_labels else []
-    labels = read_labels(table, labels_in, how) if labels_in else []
-    times = read_times(table, how, {*text_columns, *labels_in}) if labelled else None
+    texts = checked_texts(table, text_columns)
+    own = _labels(table, how, question, texts, {*unfit, *text_columns}, labelled)
+    times = read_times(table, how, {*text_columns, *own.columns}) if own and labelled else None
 
-    frame = pd.DataFrame(
-        {"row_id": range(len(table.lines)), "text": checked_texts(table, text_columns)}
-    )
-    frame["label"] = pd.Series(labels) if labels_in else None
+    frame = pd.DataFrame({"row_id": range(len(texts)), "text": pd.array(texts, "str")})
+    frame["label"] = pd.Series(own.labels) if own else None
     frame["group"] = ""
     for role, column in found.items():
-        frame[role] = [cell.strip() for cell in checked_texts(table, [column])]
+        frame[role] = pd.Series(checked_texts(table, [column]), dtype="str").str.strip()
     if times:
         frame["time"] = times.values
-    for role in ("text", "label") if has_labels else ("text",):
-        blank = frame["text"].str.strip() == "" if role == "text" else frame["label"].isna()
-        if blank.any():
-            lines = some(table.lines[i] for i in frame["row_id"][blank])
+    blank = frame.index[frame["text"].str.strip() == ""]
+    for reason, rows in {"with no text": blank, **(own.skipped if own else {})}.items():
+        if len(rows := frame.index.intersection(rows)):
             table.notes.append(
-                f"Skipped {counted(blank.sum(), 'row')} with no {role} (line {lines})."
+                f"Skipped {counted(len(rows), 'row')} {reason} ({table.place(rows)})."
             )
-            frame = frame[~blank]
+            frame = frame.drop(rows)
         if frame.empty:
+            role = "text" if len(blank) == len(texts) else "label"
             raise UserError(f"{path}: no row has a {role}. Check the `{role}` column.")
     return Rows(
         frame.reset_index(drop=True),
-        len(table.lines),
+        len(texts),
         _named(table, text_columns),
-        _named(table, labels_in) if labels_in else None,
+        own.name if own else None,
         table.notes,
         table.column_name(times.column) if times else None,
-        label_type(table, labels_in, labels),
+        own.type if own else "str",
     )
+
+
+def _dated(table: Table, how: Reading) -> set[int]:
+    """Dates recur as labels do."""
+    found = {i for i in table.free(set()) if holds_dates(table.fields[i].sample)}
+    named = set() if how.time is None or how.time is False else {table.find(how.time, "time")}
+    return found.difference(table.named(LABEL_NAMES, set())) | named
+
+
+def _labels(
+    table: Table,
+    how: Reading,
+    question: str | None,
+    texts: list[str],
+    taken: set[int],
+    needed: bool,
+) -> _Labels | None:
+    if how.label is None:
+        question = only_question(table, taken, needed)
+    if question:
+        sets, skipped = read_annotations(table, question, texts, how)
+        if not needed and how.label is None and not any(sets):
+            return None
+        columns = [i for i, name in enumerate(table.names or []) if plain(name) == plain(question)]
+        own = _Labels(question, as_labels(table, sets, how), columns, skipped)
+    elif (how.label is not None or not table.tool) and (
+        columns := label_columns(table, how.label, taken, needed)
+    ):
+        labels = as_labels(table, label_sets(table, columns, how), how)
+        skipped = {UNLABELLED: [row for row, label in enumerate(labels) if label is None]}
+        own = _Labels(_named(table, columns), labels, columns, skipped)
+        own.type = label_type(table, columns, labels)
+    elif how.label_separator:
+        raise UserError(f"{table.path} has no labels to separate. Name their column with --label.")
+    else:
+        return None
+    if table.records.typed:
+        check_characters(
+            table, [x if type(x) is str else "".join(x or ()) for x in own.labels], "label"
+        )
+    return own
 
 
 def _named(table: Table, columns: list[int]) -> Column | list[Column]:
@@ -102,17 +150,22 @@ def _named(table: Table, columns: list[int]) -> Column | list[Column]:
 
 def checked_texts(table: Table, columns: list[int]) -> list[str]:
     texts = table.texts(columns)
-    for line, text in zip(table.lines, texts, strict=True):
-        if len(text) > MAX_CHARACTERS:
-            raise UserError(
-                f"{table.path}, line {line}: the text is over the limit of {MAX_CHARACTERS:,} "
-                "characters. Shorten it, or look for a quote that is never closed."
-            )
+    if max(map(len, texts)) > MAX_CHARACTERS:
+        row = next(row for row, text in enumerate(texts) if len(text) > MAX_CHARACTERS)
+        raise UserError(
+            f"{table.path}, {table.place([row])}: the text is over the limit of "
+            f"{MAX_CHARACTERS:,} characters. Shorten it, or look for a quote that is never closed."
+        )
+    check_characters(table, texts, "text")
+    return texts
+
+
+def check_characters(table: Table, cells: list[str], role: str) -> None:
+    for row, cell in enumerate(cells):
         try:
-            text.encode()
+            cell.isascii() or cell.encode()
         except UnicodeEncodeError:
             raise UserError(
-                f"{table.path}, line {line}: the text has half of a \\u escape pair, as left by "
-                "cutting through an emoji. Remove it."
+                f"{table.path}, {table.place([row])}: the {role} has half of a \\u escape pair, "
+                "as left by cutting through an emoji. Remove it."
             ) from None
-    return texts

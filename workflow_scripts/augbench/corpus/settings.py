@@ -69,9 +69,11 @@ class Reading(Settings):
     header: bool | None = None
     #: One character, `tab`, or `none` for a text per line.
     separator: str | None = None
+    #: What stands around a cell that holds the separator: `"`, `'` or `none`.
+    quote: Literal['"', "'", "none"] | None = None
     #: Unless the file starts with a byte-order mark.
     encoding: str = "utf-8"
-    #: Of a workbook.
+    #: Of a workbook. Also one of several files in a zip, or of several lists in JSON.
     sheet: str | None = None
     #: For lines that are no table: an expression with named groups, which become the columns.
     pattern: Pattern | None = None
@@ -104,7 +106,7 @@ class Reading(Settings):
 class Origin(Reading):
     """A data set's files and the rows to take from them."""
 
-    #: Your file. Unset for a data set of the catalogue.
+    #: Your file or folder. Unset for a data set of the catalogue.
     path: Path | None = None
     #: A file of test rows. It implies `split: given` unless you set `evaluation`.
     test: Path | None = None

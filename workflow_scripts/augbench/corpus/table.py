@@ -1,32 +1,19 @@
-"""Records as a table: finding the header, and the text and label columns."""
+"""Records as a table: finding its columns by name, and guessing the text and the label."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from statistics import fmean
 
 import regex
 
-from augbench.corpus.records import Record, read_records
+from augbench.corpus.exports import tool_of
+from augbench.corpus.exports.base import Columns, Tool
+from augbench.corpus.formats import read_records
+from augbench.corpus.formats.grid import repeats
+from augbench.corpus.records import LABEL_NAMES, TEXT_NAMES, Field, Records, Request, plain
 from augbench.corpus.settings import Column, Reading, as_list
-from augbench.errors import UserError, counted, some
-
-TEXT_NAMES = {
-    *("text", "texts", "sentence", "body", "content", "message", "comment", "comment_text"),
-    *("review", "tweet", "utterance", "question", "query", "document", "sms"),
-}
-LABEL_NAMES = {
-    *("label", "labels", "class", "category", "target", "intent", "sentiment", "topic"),
-    *("emotion", "tag"),
-}
-TITLE_ROWS = 20
-SAMPLED_ROWS = 20_000
-
-
-def _plain(name: object) -> str:
-    return str(name).strip().casefold()
+from augbench.errors import UserError, some
 
 
 @dataclass
@@ -34,27 +21,46 @@ class Table:
     path: Path
     #: None for a file without a header.
     names: list[str] | None
-    columns: list[list[str]]
-    lines: list[int]
-    #: What was guessed or passed over, for the user to see.
-    notes: list[str] = field(default_factory=list)
-    #: What a typed format says of a column's values, by the column's name.
-    types: dict[str, set[str]] = field(default_factory=dict)
+    fields: list[Field]
+    lines: Sequence[int]
+    records: Records
+    #: The labelling tool that wrote it, and the columns as the tool wrote them.
+    tool: Tool | None = None
+    exported: Columns = field(default_factory=dict)
+    #: Columns of bookkeeping, which are never guessed.
+    aside: set[int] = field(default_factory=set)
+
+    @property
+    def notes(self) -> list[str]:
+        return self.records.notes
+
+    @property
+    def columns(self) -> list[list[str]]:
+        return [own.cells for own in self.fields]
+
+    @property
+    def places(self) -> Sequence[int | str]:
+        return self.fields[0].cells if self.records.unit == "file" else self.lines
+
+    def place(self, rows: Iterable[int]) -> str:
+        """Where the user finds these rows."""
+        places = self.places
+        return f"{self.records.unit} {some(places[row] for row in rows)}"
 
     def column_name(self, index: int) -> Column:
         """How a study would refer to this column."""
         unique = self.names and self.names[index] and self.names.count(self.names[index]) == 1
         return self.names[index] if self.names and unique else index
 
-    def has_named(self, columns: list[Column]) -> bool:
-        names = set(map(_plain, self.names or []))
-        return all(isinstance(column, str) and _plain(column) in names for column in columns)
+    def has_named(self, columns: Sequence[Column]) -> bool:
+        names = set(map(plain, self.names or []))
+        return all(isinstance(column, str) and plain(column) in names for column in columns)
 
     def find(self, column: Column, role: str) -> int:
         names = self.names or []
         if isinstance(column, str):
             matches = [i for i, name in enumerate(names) if name == column] or [
-                i for i, name in enumerate(names) if _plain(name) == _plain(column)
+                i for i, name in enumerate(names) if plain(name) == plain(column)
             ]
             if len(matches) == 1:
                 return matches[0]
@@ -63,11 +69,11 @@ class Table:
                     f"{self.path} has {len(matches)} columns named {column!r}. Give the {role} "
                     f"column by number: {some(matches)}."
                 )
-        if str(column).isdecimal() and int(column) < len(self.columns):
+        if str(column).isdecimal() and int(column) < len(self.fields):
             return int(column)
         raise UserError(
             f"{self.path} has no {role} column {column!r}. Its columns are "
-            f"{self.described(list(range(len(self.columns))))}."
+            f"{self.described(range(len(self.fields)))}."
         )
 
     def find_all(self, given: Column | list[Column] | None, role: str) -> list[int]:
@@ -76,41 +82,57 @@ class Table:
     def text_columns(self, given: Column | list[Column] | None, taken: set[int]) -> list[int]:
         if given is not None:
             return self.find_all(given, "text")
-        free, named = self.free(taken), self._named(TEXT_NAMES, taken)
-        alone = len(free) == 1 and free != self._named(LABEL_NAMES, taken)
-        prose = free if alone else [i for i in free if _is_prose(self.columns[i])]
+        free, named = self.free(taken), self.named(TEXT_NAMES, taken)
+        alone = len(free) == 1 and free != self.named(LABEL_NAMES, taken)
+        prose = free if alone else [i for i in free if _is_prose(self.fields[i].sample)]
         return [self._only(named if len(named) == 1 else prose, "text", free)]
 
+    def sparse(self, taken: set[int]) -> list[int]:
+        """The other columns that are mostly empty."""
+        samples = ((i, self.fields[i].sample) for i in self.free(taken))
+        return [i for i, cells in samples if 2 * sum(map(bool, map(str.strip, cells))) < len(cells)]
+
     def likely_labels(self, taken: set[int]) -> list[int]:
-        free = self.free(taken)
-        repeating = free if len(free) == 1 else [i for i in free if _repeats(self.columns[i])]
-        return self._named(LABEL_NAMES, taken) or repeating
+        """A mostly empty column is the label only by its name, and if no fuller one has such."""
+        named, sparse = self.named(LABEL_NAMES, taken), self.sparse(taken)
+        full = [i for i in self.free(taken) if i not in sparse]
+        repeating = full if len(full) == 1 else [i for i in full if repeats(self.fields[i].sample)]
+        return [i for i in named if i in full] or named or repeating
 
     def label_column(self, taken: set[int]) -> int:
         free, likely = self.free(taken), self.likely_labels(taken)
         if not free and not likely:
             raise UserError(
                 f"{self.path} has no column left for the labels. It needs a text and a label "
-                "in each row, separated by a comma, tab or semicolon (else set the separator)."
+                "in each row, separated by a comma, tab or semicolon. Else set the separator, or "
+                "describe the lines, as in --pattern '(?P<text>.*)@(?P<label>.*)'."
+            )
+        if not likely and free == self.sparse(taken):
+            raise UserError(
+                f"{self.path}: no column has a label in most rows. If the labels are in "
+                f"{self.described(free)} all the same, say so with --label or the study's `label`."
             )
         return self._only(likely, "label", free)
 
     def free(self, taken: set[int]) -> list[int]:
         """The other columns that hold anything but row numbers."""
-        others = ((i, cells) for i, cells in enumerate(self.columns) if i not in taken)
-        return [i for i, cells in others if any(cells) and not _is_numbering(cells)]
+        others = ((i, own) for i, own in enumerate(self.fields) if i not in taken | self.aside)
+        filled = ((i, own) for i, own in others if any(own.sample) or any(own.cells))
+        return [i for i, own in filled if not _is_numbering(own.sample)]
 
     def texts(self, columns: list[int]) -> list[str]:
-        parts = zip(*(self.columns[i] for i in columns), strict=True)
+        if len(columns) == 1:
+            return self.fields[columns[0]].cells
+        parts = zip(*(self.fields[i].cells for i in columns), strict=True)
         return [" ".join(filter(None, cells)) for cells in parts]
 
-    def _named(self, usual: set[str], taken: set[int]) -> list[int]:
+    def named(self, usual: set[str], taken: set[int]) -> list[int]:
         names = enumerate(self.names or [])
-        return [i for i, name in names if i not in taken and _plain(name) in usual]
+        return [i for i, name in names if i not in taken | self.aside and plain(name) in usual]
 
     def _only(self, likely: list[int], role: str, free: list[int]) -> int:
         if len(likely) != 1:
-            choices = self.described(likely or free or list(range(len(self.columns))))
+            choices = self.described(likely or free or range(len(self.fields)))
             raise UserError(
                 f"{self.path}: cannot tell which column holds the {role}. Choose among "
                 f"{choices} with --{role} or the study's `{role}`."
@@ -120,12 +142,10 @@ class Table:
         self.notes.append(f"Took the {role} from column {self.described(likely)}.")
         return likely[0]
 
-    def described(self, indices: list[int]) -> str:
+    def described(self, indices: Iterable[int]) -> str:
         def shown(index: int) -> str:
-            name = self.column_name(index)
-            return (
-                repr(name) if isinstance(name, str) else f"{name} ({self.columns[index][0][:24]!r})"
-            )
+            name, first = self.column_name(index), self.fields[index].take([0]).cells[0]
+            return repr(name) if isinstance(name, str) else f"{name} ({first[:24]!r})"
 
         return some(map(shown, indices), 12)
 
@@ -135,107 +155,37 @@ def _is_numbering(cells: list[str]) -> bool:
 
 
 def _is_prose(cells: list[str]) -> bool:
-    sample = [cell for cell in cells[:SAMPLED_ROWS] if cell.strip()] or [""]
+    sample = [cell for cell in cells if cell.strip()] or [""]
     # Scripts without spaces count by the character.
     words = fmean(
-        len(regex.findall(r"[\p{Han}\p{Hiragana}\p{Thai}]|\p{L}+", cell)) for cell in sample[:500]
+        len(regex.findall(r"[\p{Han}\p{Hiragana}\p{Thai}]|\p{L}+", cell[:1000]))
+        for cell in sample[:500]
     )
     spaced = any(" " in cell.strip() or not cell.isascii() for cell in sample)
     return spaced and words >= 2 and (words >= 6 or len(set(sample)) > len(sample) / 3)
 
 
-def _repeats(cells: list[str]) -> bool:
-    """Whether a column could be labels: several values, which recur."""
-    step = len(cells) // SAMPLED_ROWS + 1
-    values = Counter(filter(None, map(_plain, cells[::step])))
-    return 1 < len(values) <= max(2, values.total() / 2)
-
-
 def read_table(path: Path, how: Reading, labelled: bool) -> Table:
-    return next(read_parts(path, how, labelled))
+    return next(read_parts(path, Request(how, labelled)))
 
 
-def read_parts(
-    path: Path,
-    how: Reading,
-    labelled: bool,
-    usual_name: Column | None = None,
-    size: int | None = None,
-) -> Iterator[Table]:
-    """`size` rows at a time. `usual_name` is one more word by which a header can be recognised."""
-    records = read_records(path, how, labelled)
-    names, rows, notes = records.names, list(islice(records.rows, size)), []
-    if names is None:
-        start = _header_position(rows, how, usual_name)
-        if start is not None:
-            if start:
-                notes.append(f"Passed over {counted(start, 'line')} above the header.")
-            names, rows = [cell.strip() for cell in rows[start].cells], rows[start + 1 :]
-    if not rows:
-        raise UserError(f"{path} has a header but no rows. It needs a row for each text.")
-    width = _width(names, rows)
-    while rows:
-        _check_width(path, rows, width)
-        columns = [[row.cells[i] for row in rows] for i in range(width)]
-        lines = [row.line for row in rows]
-        yield Table(path, names and names[:width], columns, lines, notes, records.types)
-        rows = list(islice(records.rows, size))
-
-
-def _width(names: list[str] | None, rows: list[Record]) -> int:
-    width = len(names) if names else Counter(len(row.cells) for row in rows).most_common(1)[0][0]
-    while (
-        names and not names[width - 1] and not any("".join(row.cells[width - 1 :]) for row in rows)
-    ):
-        width -= 1
-    return width
-
-
-def _check_width(path: Path, rows: list[Record], width: int) -> None:
-    """Empty cells at the right are ignored; any other difference in width is a fault."""
-    for row in rows:
-        if len(row.cells) < width or any(map(str.strip, row.cells[width:])):
-            raise UserError(
-                f"{path}, line {row.line}: {counted(len(row.cells), 'cell')} where {width} were "
-                "expected. Put quotes around a text that holds the separator or a line break, "
-                "or set the separator."
-            )
-
-
-def _header_position(rows: list[Record], how: Reading, usual_name: Column | None) -> int | None:
-    if how.header is False:
-        return None
-    given = [*as_list(how.text), *as_list(how.label), how.group, how.time]
-    given += how.translations.values()
-    asked = {_plain(name) for name in given if isinstance(name, str) and not name.isdecimal()}
-    known = TEXT_NAMES | LABEL_NAMES | asked
-    if isinstance(usual_name, str):
-        known |= {_plain(usual_name)}
-    tops = [[_plain(cell) for cell in row.cells if cell.strip()] for row in rows[:TITLE_ROWS]]
-    first = next((place for place, cells in enumerate(tops) if len(cells) > 1), 0)
-    for place, cells in enumerate(tops):
-        if _all_names(cells) and len(known.intersection(cells)) >= 2:
-            return place
-    if how.header or asked.intersection(tops[first]):
-        return first
-    return first if _reads_as_header(rows[first].cells, rows[first + 1 :], known) else None
-
-
-def _all_names(cells: list[str]) -> bool:
-    return all(len(cell) <= 60 and len(cell.split()) <= 6 for cell in cells)
-
-
-def _reads_as_header(cells: list[str], below: list[Record], known: set[str]) -> bool:
-    """A header's cells are short, and none of them recurs in a column of labels."""
-    top = [_plain(cell) for cell in cells]
-    columns = [
-        [_plain(row.cells[i]) for row in below if i < len(row.cells)] for i in range(len(top))
-    ]
-    recurs = any(name and name in column for name, column in zip(top, columns, strict=True))
-    if recurs or not _all_names(top):
-        return False
-    if known.intersection(top):
-        return True
-    like_words = not any(regex.search(r"^[\d.]+$|[.!]$", name) for name in top)
-    short = all(len(name.split()) <= 3 for name in top)
-    return len(top) > 1 and like_words and short and any(map(_repeats, columns))
+def read_parts(path: Path, request: Request) -> Iterator[Table]:
+    """What a tool's export nests, such as Label Studio's `data`, becomes further columns."""
+    records = read_records(path, request)
+    names, tool, inner = records.names or [], None, list[str]()
+    for number, (lines, fields) in enumerate(records.blocks):
+        exported = dict(zip(map(plain, names), fields, strict=False))
+        if not number:
+            tool = None if records.tool else tool_of(exported)
+            if name := records.tool or (tool and tool.name):
+                records.notes.insert(0, f"Recognised the format of {name}.")
+        aside = {i for i, name in enumerate(names) if tool and tool.is_own(plain(name))}
+        more = {}
+        if tool and tool.nested in exported:
+            objects = [x if isinstance(x, dict) else {} for x in exported[tool.nested].nested]
+            inner = inner if number else list({key: None for own in objects for key in own})
+            for key in inner:
+                name = f"{tool.nested}.{key}" if plain(key) in exported else key
+                more[name] = Field([own.get(key) for own in objects])
+        columns = records.names and [*names, *more], [*fields, *more.values()]
+        yield Table(path, *columns, lines, records, tool, exported, aside)

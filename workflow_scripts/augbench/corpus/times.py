@@ -55,8 +55,12 @@ def read_times(table: Table, how: Reading, taken: set[int]) -> Times | None:
     if how.time is not None:
         column = table.find(how.time, "time")
         return Times(column, _parsed(table, column, how.day_first))
-    others = (i for i in range(len(table.columns)) if i not in taken)
-    found = [i for i in others if holds_dates(table.columns[i]) and len(set(table.columns[i])) > 1]
+    samples = ((i, table.fields[i].sample) for i in table.free(taken))
+    found = [i for i, cells in samples if holds_dates(cells) and len(set(cells)) > 1]
+    if how.day_first is not None and len(found) != 1:
+        raise UserError(
+            f"{table.path}: name the column of dates with --time or the study's `time`."
+        )
     if len(found) > 1:
         table.notes.append(
             f"Used no dates, as several columns hold them: {table.described(found)}. To test on "
@@ -74,14 +78,14 @@ def read_times(table: Table, how: Reading, taken: set[int]) -> Times | None:
 
 
 def _parsed(table: Table, column: int, day_first: bool | None) -> pd.Series:
-    cells = pd.Series(table.columns[column], dtype="str").str.strip()
+    cells = pd.Series(table.fields[column].cells, dtype="str").str.strip()
     filled = cells[~cells.str.lower().isin(BLANKS)]
     if filled.empty:
         raise UserError(f"{table.path}: no row has a time. Check the `time` column.")
 
     def fault(row: int, cause: str) -> UserError:
         return UserError(
-            f"{table.path}, line {table.lines[row]}: {cells[row][:40]!r} in column "
+            f"{table.path}, {table.place([row])}: {cells[row][:40]!r} in column "
             f"{table.described([column])} {cause}"
         )
 

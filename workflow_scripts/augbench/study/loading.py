@@ -1,18 +1,20 @@
 """From a study file to a checked study whose data sets have all their settings filled in."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
 from pydantic import ValidationError
 
+from augbench import atomic
 from augbench.augmenters.edits import CarefulAugmenter
 from augbench.augmenters.supplied import Supplied
 from augbench.corpus.settings import FILES, Evaluation
 from augbench.downloads import catalog
 from augbench.downloads.fetch import to_supply
-from augbench.errors import UserError, unknown
+from augbench.errors import UserError, some, unknown
 from augbench.settings import explained
 from augbench.study.schema import Dataset, Study
 
@@ -42,6 +44,76 @@ def read_settings(file: Path) -> dict[str, Any]:
     if not isinstance(settings, dict):
         raise UserError(f"{file} holds no study. The least is `datasets: {{trec: {{}}}}`.")
     return settings
+
+
+def change_settings(file: Path, settings: dict[str, Any]) -> list[str]:
+    """Rewrites only the values that differ, since all else is the user's. Returns their keys."""
+    changed = []
+    try:
+        text = file.read_bytes().decode()
+        for keys, value in _differences(read_settings(file), settings):
+            text = _with_value(text, keys, value)
+            changed.append(".".join(map(str, keys)))
+        if yaml.load(text, _Loader) != settings:
+            raise ValueError
+    # Anchors, for one, can tie a value to others.
+    except (ValueError, yaml.YAMLError):
+        wanted = (
+            f"{keys[-1]}: {_flow(own)}" for keys, own in _differences(read_settings(file), settings)
+        )
+        raise UserError(f"{file}: set `{some(wanted)}` there, and run it again.") from None
+    with atomic.replacing(file) as draft:
+        draft.write_bytes(text.encode())
+    return changed
+
+
+def _differences(old: dict, new: dict) -> Iterator[tuple[list[str], Any]]:
+    for key, value in new.items():
+        if isinstance(value, dict) and isinstance(old.get(key), dict) and old[key]:
+            yield from (([key, *keys], own) for keys, own in _differences(old[key], value))
+        elif key not in old or repr(old[key]) != repr(value):
+            yield [key], value
+
+
+def _flow(value: Any) -> str:
+    style = {"default_flow_style": True, "allow_unicode": True, "sort_keys": False}
+    return yaml.safe_dump([value], width=math.inf, **style).strip()[1:-1]  # type: ignore[call-overload]
+
+
+def _end(node: yaml.Node) -> int:
+    """A block's own end lies past the comments that follow it."""
+    if isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        return _end(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])
+    return node.end_mark.index
+
+
+def _with_value(text: str, keys: list[str], value: Any) -> str:
+    node: Any = yaml.compose(text, _Loader)
+    key: Any = None
+    newline = "\r\n" if "\r\n" in text else "\n"
+
+    def line_end(place: int) -> int:
+        return len(text) if (found := text.find(newline, place)) < 0 else found
+
+    for name in keys:
+        parent = node
+        key, node = next((pair for pair in parent.value if pair[0].value == name), (None, None))
+        if key is None:
+            entry = f"{_flow(name)}: {_flow(value)}"
+            if parent.flow_style:
+                place, added = parent.value[0][0].start_mark.index, f"{entry}, "
+            else:
+                indent = " " * parent.value[0][0].start_mark.column
+                place, added = line_end(_end(parent) - 1), f"{newline}{indent}{entry}"
+            return text[:place] + added + text[place:]
+    start, end = key.end_mark.index, _end(node)
+    last = line_end(end)
+    # A list may hold settings and comments that no option could give back.
+    old = (
+        text[key.start_mark.index : end].splitlines() if isinstance(node, yaml.SequenceNode) else []
+    )
+    kept = "".join(f"{newline}{' ' * key.start_mark.column}# {line}" for line in old)
+    return f"{text[:start]}: {_flow(value)}{text[end:last]}{kept}{text[last:]}"
 
 
 def load_study(settings: Mapping[str, Any], file: Path) -> Study:
@@ -120,6 +192,6 @@ def _completed(study: Study, name: str, folder: Path) -> Dataset:
 
 def _existing(folder: Path, path: Path) -> Path:
     full = (folder / path.expanduser()).resolve()
-    if not full.is_file():
+    if not full.is_file() and not full.is_dir():
         raise UserError(f"{full}: no such file. Paths are relative to the study file.")
     return full

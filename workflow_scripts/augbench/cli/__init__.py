@@ -5,16 +5,34 @@ import gc
 import io
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from augbench import __version__
+from augbench.cli.command import Command
+from augbench.cli.options import (
+    Encoding,
+    Force,
+    Header,
+    Label,
+    LabelSeparator,
+    Language,
+    Output,
+    Pattern,
+    Quote,
+    Separator,
+    Setting,
+    Sheet,
+    Text,
+    check_output,
+    given,
+    method_settings,
+    options_of,
+    reading,
+)
 from augbench.errors import UserError, exit_with_message, some
-
-if TYPE_CHECKING:
-    from augbench.corpus.settings import Reading
 
 app = typer.Typer(
     add_completion=False,
@@ -26,30 +44,6 @@ app = typer.Typer(
 
 # Apart from 1 for bad input and 2 for bad options.
 LEAKS_FOUND = 3
-
-Text = Annotated[
-    list[str] | None,
-    Option(metavar="COL", help="Text column: name or 0-based number. Repeat to join."),
-]
-Label = Annotated[
-    list[str] | None,
-    Option(metavar="COL", help="Label column. Repeat for a column of 0 and 1 per label."),
-]
-LabelSeparator = Annotated[str | None, Option(help="What stands between a row's labels.")]
-Header = Annotated[
-    bool | None, Option("--header/--no-header", help="Whether the file has a header.")
-]
-Separator = Annotated[str | None, Option(help="One character, 'tab' or 'none'.")]
-Encoding = Annotated[str | None, Option(help="If not UTF-8 or UTF-16, such as cp1252.")]
-Sheet = Annotated[str | None, Option(help="The sheet of a workbook.")]
-Pattern = Annotated[
-    str | None, Option(help="For lines that are no table: a regex with named groups.")
-]
-Language = Annotated[str | None, Option(help="Two-letter code. Detected by default.")]
-Setting = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the method.")
-]
-Output = Annotated[Path, Option(help="A .csv, .tsv, .jsonl, .parquet or .xlsx file.")]
 
 
 def _show_version(asked: bool) -> None:
@@ -63,32 +57,12 @@ def _top(version: Annotated[bool, Option("--version", callback=_show_version)] =
     """Does text augmentation help on your data? A verdict, the augmented rows and a model."""
 
 
-def _given(**options: Any) -> dict[str, Any]:
-    given = {k: list(v) if isinstance(v, tuple) else v for k, v in options.items()}
-    given = {key: value for key, value in given.items() if value not in (None, [])}
-    return given | {key: given[key][0] for key in ("text", "label") if len(given.get(key, ())) == 1}
-
-
-def _options_of(settings: type["Reading"], context: typer.Context) -> dict[str, Any]:
-    """The command's options that are also keys of these settings."""
-    return _given(**{k: v for k, v in context.params.items() if k in settings.model_fields})
-
-
-def _settings(pairs: list[str] | None) -> dict[str, Any]:
-    return dict(pair.partition("=")[::2] for pair in pairs or [])
-
-
-def _reading(context: typer.Context) -> "Reading":
-    from augbench.corpus.settings import Reading
-    from augbench.settings import checked
-
-    return checked(Reading, "", **_options_of(Reading, context))
-
-
-@app.command()
+@app.command(cls=Command)
 def run(
     context: typer.Context,
-    source: Annotated[Path, Argument(help="A labelled file, a study (.yaml) or a preset's name.")],
+    source: Annotated[
+        Path, Argument(help="A labelled file or folder, a study (.yaml) or a preset's name.")
+    ],
     snakemake_args: Annotated[
         list[str] | None, Argument(help="After --, passed to Snakemake.")
     ] = None,
@@ -113,6 +87,7 @@ def run(
     language: Language = None,
     header: Header = None,
     separator: Separator = None,
+    quote: Quote = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
     pattern: Pattern = None,
@@ -125,7 +100,7 @@ def run(
     from augbench import launch
     from augbench.corpus.settings import Origin
 
-    dataset = _options_of(Origin, context) | _given(test=test and str(test.resolve()))
+    dataset = options_of(Origin, context) | given(test=test and str(test.resolve()))
     if no_time:
         if time is not None or day_first is not None:
             raise UserError("--no-time ignores the dates. Leave out the other options for them.")
@@ -133,20 +108,19 @@ def run(
     if encoder and Path(encoder).exists():
         encoder = str(Path(encoder).resolve())
     evaluation = None if folds is None else {"folds": folds}
-    shared = _given(evaluation=evaluation, encoder=encoder, seed=seed)
+    shared = given(evaluation=evaluation, encoder=encoder, seed=seed)
     if (preset := launch.find_study(source)) != source:
         source, out = preset, out or Path(f"{source}-study")
-    if source.suffix.lower() not in (".yaml", ".yml"):
-        source = launch.study_for_file(
-            source, out or Path(f"{source.stem}-study"), dataset, shared, quick
-        )
-        out = None
+    if launch.is_data(source, encoding):
+        reading(context, source, *filter(None, [test]))
+        out = out or Path(f"{launch.data_name(source)}-study")
+        source, out = launch.study_for_file(source, out, dataset, shared, quick), None
     elif keys := [*dataset, *shared, *["classifiers"] * quick]:
         raise UserError(f"With a study file, set {some(keys)} in {source} itself.")
     raise typer.Exit(launch.run_study(source, out, cores, slurm, snakemake_args or []))
 
 
-@app.command()
+@app.command(cls=Command)
 def augment(
     context: typer.Context,
     source: Annotated[Path, Argument(help="A file of texts, with or without labels.")],
@@ -164,19 +138,26 @@ def augment(
     language: Language = None,
     header: Header = None,
     separator: Separator = None,
+    quote: Quote = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
     pattern: Pattern = None,
+    force: Force = False,
 ) -> None:
     """Write artificial rows for a file, without a study."""
     from augbench.commands.augment import augment_file
+    from augbench.corpus.rows import BOOKKEEPING
+    from augbench.corpus.settings import Origin
+    from augbench.settings import checked
 
-    how = _reading(context)
-    settings = _settings(setting) | _given(protect=protect)
+    how, settings = reading(context, source), method_settings(setting, protect)
+    checked(Origin, "", language=language)
+    columns = {"text", "label", *BOOKKEEPING}
+    check_output(out, force, lambda own: {"source_id", "copy"} < set(own) <= columns, source)
     print(*augment_file(source, out, how, method, copies, seed, language, settings), sep="\n")
 
 
-@app.command()
+@app.command(cls=Command)
 def predict(
     context: typer.Context,
     model: Annotated[Path, Argument(help="An exported model's folder.")],
@@ -185,18 +166,21 @@ def predict(
     text: Text = None,
     header: Header = None,
     separator: Separator = None,
+    quote: Quote = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
     pattern: Pattern = None,
+    force: Force = False,
 ) -> None:
     """Add the columns `prediction` and `probability` to a file."""
-    from augbench.commands.predict import predict_file
+    from augbench.commands.predict import ADDED, predict_file
 
-    how = _reading(context)
+    how = reading(context, source)
+    check_output(out, force, lambda own: tuple(own[-2:]) == ADDED, source)
     print(*predict_file(model, source, out, how), sep="\n")
 
 
-@app.command()
+@app.command(cls=Command)
 def leaks(
     context: typer.Context,
     train: Annotated[Path, Argument(help="The training texts, artificial ones included.")],
@@ -205,19 +189,25 @@ def leaks(
     text: Text = None,
     header: Header = None,
     separator: Separator = None,
+    quote: Quote = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
     pattern: Pattern = None,
+    force: Force = False,
 ) -> None:
     """List test rows that have a twin in training. Fails if there are any."""
     from augbench.commands.leaks import leaks_between
 
-    count, lines = leaks_between(train, test, out, _reading(context))
+    how = reading(context, train, test)
+    check_output(
+        out, force, lambda own: {"train_text", "test_text", "kind"} < set(own), train, test
+    )
+    count, lines = leaks_between(train, test, out, how)
     print(*lines, sep="\n")
     raise typer.Exit(LEAKS_FOUND if count else 0)
 
 
-@app.command()
+@app.command(cls=Command)
 def check(
     plugin: Annotated[str, Argument(help="A plug-in's .py file.")], setting: Setting = None
 ) -> None:
@@ -227,13 +217,13 @@ def check(
 
     options = ["--method", plugin, *(f"--set={pair}" for pair in setting or [])]
     failed = False
-    for demand, fault in checked(text_augmenter(plugin, COPIES, _settings(setting)), options):
+    for demand, fault in checked(text_augmenter(plugin, COPIES, method_settings(setting)), options):
         print(f"FAILED  {demand}: {fault}" if fault else f"ok      {demand}")
         failed |= bool(fault)
     raise typer.Exit(failed)
 
 
-@app.command()
+@app.command(cls=Command)
 def fetch(study: Annotated[Path, Argument(help="A study (.yaml) or a preset's name.")]) -> None:
     """Download all that a study needs, so that its jobs need no network."""
     from augbench import launch
@@ -241,7 +231,7 @@ def fetch(study: Annotated[Path, Argument(help="A study (.yaml) or a preset's na
     raise typer.Exit(launch.fetch_for(launch.find_study(study)))
 
 
-@app.command()
+@app.command(cls=Command)
 def cache(
     prune: Annotated[
         float | None, Option(min=0, metavar="DAYS", help="Remove what was not used for this long.")
@@ -253,7 +243,7 @@ def cache(
     print(*([] if prune is None else [cache.prune(prune)]), *cache.overview(), sep="\n")
 
 
-@app.command("list")
+@app.command("list", cls=Command)
 def list_choices() -> None:
     """Show the augmenters, classifiers, steps, sequences, data sets and presets."""
     from augbench import launch
