@@ -9,6 +9,7 @@ import regex
 from pydantic import BeforeValidator, Field, PositiveInt, SerializeAsAny
 
 from augbench.corpus.contractions import expand_contractions
+from augbench.corpus.language import MIXED, is_english
 from augbench.errors import UserError
 from augbench.lexicon import is_stop_word, lemma
 from augbench.settings import Method, by_name, chosen_from
@@ -33,15 +34,26 @@ class Step(Method):
         return True
 
 
-class Contractions(Step):
+class EnglishStep(Step):
+    #: Whether texts in other languages stay as they are. A mixed data set turns it on.
+    english_only: bool = False
+    needs_english = True
+
+    def apply(self, text: str) -> str:
+        return text if self.english_only and not is_english(text) else self.apply_to_english(text)
+
+    def apply_to_english(self, text: str) -> str:
+        raise NotImplementedError
+
+
+class Contractions(EnglishStep):
     """Expands contractions: won't becomes will not."""
 
     name: str = "contractions"
     #: Whether the next words decide between "is" and "has", and "would", "had" and "did".
     context: bool = True
-    needs_english = True
 
-    def apply(self, text: str) -> str:
+    def apply_to_english(self, text: str) -> str:
         return expand_contractions(text, self.context)
 
 
@@ -75,15 +87,14 @@ class Truncate(Step):
         return text[: self.characters]
 
 
-class StopWords(Step):
+class StopWords(EnglishStep):
     """Removes the words on NLTK's English stop list."""
 
     name: str = "stop_words"
     #: Stop words to leave in, such as `not`.
     keep: tuple[str, ...] = ()
-    needs_english = True
 
-    def apply(self, text: str) -> str:
+    def apply_to_english(self, text: str) -> str:
         def kept(match: regex.Match) -> str:
             return "" if is_stop_word(match[0]) and match[0].lower() not in self.keep else match[0]
 
@@ -100,14 +111,13 @@ class MinLength(Step):
         return len(text.split()) >= self.words
 
 
-class Lemmas(Step):
+class Lemmas(EnglishStep):
     """Replaces words with their WordNet lemmas."""
 
     name: str = "lemmas"
-    needs_english = True
     resources = ("wordnet",)
 
-    def apply(self, text: str) -> str:
+    def apply_to_english(self, text: str) -> str:
         # WordNet would turn "was" into "wa" and "us" into "u".
         return _WORD.sub(lambda word: word[0] if is_stop_word(word[0]) else lemma(word[0]), text)
 
@@ -152,6 +162,12 @@ def by_scope(steps: Sequence[Step]) -> tuple[list[Step], list[Step]]:
     """The steps that run once, and those that run in each fit: the first `fold` step onwards."""
     first = next((i for i, step in enumerate(steps) if step.scope == "fold"), len(steps))
     return list(steps[:first]), list(steps[first:])
+
+
+def for_language(steps: Sequence[Step], language: str) -> list[Step]:
+    """The steps as they apply to a data set, and as its exported model must carry them."""
+    mixed = {"english_only": True} if language == MIXED else {}
+    return [step.model_copy(update=mixed) if step.needs_english else step for step in steps]
 
 
 def run_steps(
