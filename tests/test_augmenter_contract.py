@@ -1,14 +1,23 @@
 """What every augmenter must do. A new one gets these checks as soon as it is registered."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from augbench.augmenters import AUGMENTERS, contract
+from augbench import lexicon
+from augbench.augmenters import AUGMENTERS, base, contract
 from augbench.augmenters.base import BlendAugmenter, TextAugmenter, VectorAugmenter
 from augbench.augmenters.contract import ODD
 from augbench.augmenters.edits import CarefulAugmenter
-from augbench.augmenters.generation import augment_rows, augment_vectors, requests_for
+from augbench.augmenters.generation import (
+    augment_parts,
+    augment_rows,
+    augment_vectors,
+    requests_for,
+)
+from augbench.downloads.catalog import catalog
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
 from augbench.errors import UserError
@@ -95,6 +104,13 @@ class TestTextAugmenters:
         assert grown.computed == (22 if make(name).scope == "row" else 30)
         pd.testing.assert_frame_equal(grown.frame, run(make(name), seed=5).frame)
 
+    def test_parts_hold_the_same_rows_as_the_whole(self, make, name):
+        rows = pd.concat([ROWS[:5], ROWS[:2].assign(row_id=[70, 71])]).assign(label="x")
+        parts = list(augment_parts(make(name), rows, 3, 0, "cpu", False, "en", 1200))
+        joined = pd.concat([part.frame for part in parts], ignore_index=True)
+        assert len(parts) > 2
+        pd.testing.assert_frame_equal(joined, run(make(name), rows).frame)
+
     def test_odd_texts_never_become_empty(self, make, name):
         frame = run(make(name), rows_of(*ODD)).frame
         assert len(frame) == 3 * len(ODD) and (frame["text"].str.strip() != "").all()
@@ -111,6 +127,7 @@ class TestTextAugmenters:
         ("Where is my refund? A big refund, please", ["refund"], ["refund?", "refund,"]),
         ("Details are at https://example.com/t?id=5 for you", [], ["https://example.com/t?id=5"]),
         ("Ask the big help desk for a quick answer", [r"help \w+"], ["help desk"]),
+        ("She sent two big boxes and twenty-one of the cards", [], ["two ", "twenty-one"]),
         ("The agent was not helpful and won't call", [], ["not", "won't"]),
         (
             "Dear {first name}, mail a@b.co or @help 😀 about 5 million EUR",
@@ -123,6 +140,40 @@ class TestTextAugmenters:
 def test_protected_text_survives(make, name, text, protect, kept):
     for copy in run(make(name, protect=protect), rows_of(text), copies=20).frame["text"]:
         assert all(part in copy for part in kept), copy
+
+
+@pytest.mark.parametrize("name", of_kind(CarefulAugmenter))
+def test_tabs_line_breaks_and_placeholders_stay_without_costing_the_copies(make, name):
+    made = run(make(name), rows_of(*contract.FORMED[:2]), copies=10)
+    for source, copies in zip(contract.FORMED, made.frame.groupby("source_id"), strict=False):
+        for copy in copies[1]["text"]:
+            for kept in (r"[\t\r\n]", r"\[\w+\]|\{\w+\}|<\w+>"):
+                assert re.findall(kept, copy) == re.findall(kept, source)
+    # The scripted server answers with a text's first paragraph.
+    assert name == "llm" or "changed tabs or line breaks" not in made.rejections
+
+
+@pytest.mark.parametrize("name", ["bert_imf", "gpt2", "back_translation"])
+def test_the_papers_costly_rows_keep_the_key_that_they_were_stored_under(make, name):
+    settings = set(AUGMENTERS[name].model_fields)
+    identity = make(name, faithful=True).identity("cpu")
+    assert identity["version"] == 1 and identity.keys() - settings == {"version", "engines"}
+    assert make(name).identity("cpu")["version"] > 1
+
+
+@pytest.mark.parametrize("name", ["sr", "ri", "w2v", "back_translation"])
+def test_other_stop_words_give_other_stored_rows(make, name, monkeypatch):
+    before = make(name).identity("cpu")
+    monkeypatch.setattr(lexicon, "_stop_words", lambda: frozenset({"box"}))
+    assert make(name).identity("cpu") != before
+
+
+def test_another_wordnet_or_word_splitter_gives_other_stored_rows(make, monkeypatch):
+    before = {name: make(name).identity("cpu") for name in ("sr", "rd")}
+    monkeypatch.setitem(catalog()["wordnet"].files, "data.noun", "0" * 64)
+    assert make("sr").identity("cpu") != before["sr"] and make("rd").identity("cpu") == before["rd"]
+    monkeypatch.setattr(base, "installed_version", lambda library: "0")
+    assert make("rd").identity("cpu") != before["rd"]
 
 
 @pytest.mark.parametrize("name", of_kind(VectorAugmenter))

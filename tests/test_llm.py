@@ -109,6 +109,14 @@ def test_replies_are_trimmed_or_rejected(ask, chat_server, reply, reason, expect
     assert ask("Order 77 is lost") == [expected or "Order 77 is lost"]
 
 
+def test_a_paraphrase_gets_its_sources_breaks_or_is_rejected(ask, chat_server):
+    source = "Hello,\r\n\r\nItem:\tlamp\n"
+    chat_server.script.append(made.completion("Hi,\nProduct:\t lamp"))
+    assert ask(source) == ["Hi,\r\n\r\nProduct:\tlamp\n"]
+    chat_server.script.append(made.completion("Hi, the product is a light."))
+    assert ask(source.replace("lamp", "light")) == [source.replace("lamp", "light")]
+
+
 def test_a_prompts_examples_are_training_rows_and_count_as_sources(chat_server):
     texts, labels = made.tickets(40)["text"].tolist(), np.arange(40) % 2
     method = {"name": "llm", "task": "examples", "model": "m", "url": chat_server.url}

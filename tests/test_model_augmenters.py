@@ -66,6 +66,12 @@ class TestMaskFilling:
                 r"[A-Z][a-z]* [a-z]+  [a-z]+ \([a-z]+\) [a-z]+ not [a-z]+, [a-z]+\?", copy
             )
 
+    def test_words_that_the_model_cannot_spell_stay(self, tiny_bert):
+        foreign = ["café", "Zürich", "我的卡", "привет", "ሰላም"]
+        copies = texts_of("tiny_imf", [" box ".join(foreign)], 10, model=tiny_bert)
+        assert {tuple(copy.split()[::2]) for copy in copies} == {tuple(foreign)}
+        assert len(set(copies)) > 1
+
     def test_a_shortfall_of_different_copies_is_counted(self, tiny_bert):
         counts = run("bert_imf", ["Cancel"], model=tiny_bert, top_k=1).counts()
         assert (counts["new"], counts["repeated"]) == (1, 2)
@@ -81,7 +87,7 @@ class TestMaskFilling:
             "bert_imf", ["one two three"], 1, model=tiny_bert, faithful=True
         )[0].split()
         assert asked == [("", " two three"), (f"{first} ", " three"), (f"{first} {second} ", "")]
-        texts_of("bert_imf", ["one"], 1, model=tiny_bert)
+        texts_of("bert_imf", ["box"], 1, model=tiny_bert)
         assert asked[-1] == ("", ".")
 
     def test_texts_share_forward_passes_of_bounded_size(self, tiny_bert, monkeypatch):
@@ -126,6 +132,20 @@ class TestGpt2:
                 result.frame["text"].str.startswith(start).all() and result.frame["changed"].any()
             )
 
+    @pytest.mark.parametrize(
+        ("written", "expected"),
+        [
+            (" and\nthen\tcall", "Send {customer} two\n<DATE> and then call\n"),
+            (" for {customer}", None),
+            (" and [EMAIL]", None),
+            (" as ORDER_NO", None),
+        ],
+    )
+    def test_a_continuation_adds_no_placeholder_or_line(self, written, expected):
+        request = Request("Send {customer} two\n<DATE> today\n", 1, 0)
+        copy = AUGMENTERS["gpt2"]()._joined(request, written)
+        assert copy == (expected or Rejected("changed placeholders"))
+
     def test_running_out_of_memory_loses_no_rows(self, tiny_gpt2, monkeypatch):
         texts, settings = made.tickets(12)["text"], {"model": tiny_gpt2, "precision": "float32"}
         whole, proceed = texts_of("gpt2", texts, **settings), CausalLM._continue
@@ -169,7 +189,11 @@ class TestBackTranslation:
 
     @pytest.mark.parametrize(
         "text",
-        [SIX, "".join(f"Step {n} is done.\n" for n in range(120)) + "Please close my account."],
+        [
+            SIX,
+            "Item:\tthe lamp\r\nIt flickers\rPlease help\u2028me",
+            "".join(f"Step {n} is done.\n" for n in range(120)) + "Please close my account.",
+        ],
     )
     def test_every_sentence_is_translated_and_the_space_between_them_stays(self, round_trip, text):
         assert round_trip([text], lambda s: [s.upper()], 1).frame["text"][0] == text.upper()
@@ -205,6 +229,33 @@ class TestBackTranslation:
             ["The lid of order A17 is not cracked"], lambda _: back, complete=complete
         )
         assert result.counts()["rejected"] == {reason: 3} and not result.frame["changed"].any()
+
+    @pytest.mark.parametrize(
+        ("back", "reason"),
+        [
+            ("Ich habe zweimal angerufen, leider vergeblich.", "not translated back"),
+            ("I called zweimal about my order of two desks.", "not translated back"),
+            ("The two rooms were very clean and quiet.", "invented text"),
+            ("I called twice about my desk. The food was great.", "invented text"),
+            ("I called three times about my order of a desk.", "lost protected text"),
+            ("I called twice about my [ITEM] order of a desk.", "lost protected text"),
+            ("I called 2 times about a problem with my desk order.", None),
+            ("I phoned twice. It was about my order of a desk.", None),
+        ],
+    )
+    def test_german_and_invented_sentences_are_rejected(
+        self, tiny_marian, monkeypatch, back, reason
+    ):
+        source = "I called twice about my order of a desk."
+        pivot = "Ich habe zweimal wegen einem Problem mit meinem Tisch angerufen."
+        monkeypatch.setattr(
+            Translator,
+            "stored",
+            lambda _, asked, beams: [[Hypothesis(pivot if asked == [source] else back, 0, True)]],
+        )
+        made = run("back_translation", [source], 1, forward=tiny_marian, backward=tiny_marian)
+        assert made.rejections == [reason or ""]
+        assert made.frame["text"][0] == (source if reason else back)
 
     def test_a_random_marian_model_runs_from_end_to_end_and_its_babble_is_rejected(
         self, tiny_marian

@@ -11,6 +11,7 @@ import augbench
 from augbench import paths
 from augbench.api import text_augmenter
 from augbench.augmenters import contract
+from augbench.augmenters.generation import augment_rows
 from augbench.augmenters.supplied import Supplied
 from augbench.errors import UserError
 from augbench.hashing import file_sha256
@@ -71,6 +72,33 @@ def test_global_random_streams_are_seeded_for_each_copy(tmp_path):
 def test_a_fault_in_the_file_is_named(tmp_path, body, message):
     with pytest.raises(UserError, match=message):
         augbench.augment(["a b"], plugin(tmp_path, body))
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("return ' '.join(text.split())", "changed tabs or line breaks"),
+        ("return text + ' {name}'", "changed placeholders"),
+        ("return text.replace('12', '21')", "changed numbers"),
+        ("return text + chr(0xD83D)", "broken character"),
+        ("return text + ' [MASK] 7'", ""),
+        ("return text.split()[0]\n    keeps_form = False", ""),
+    ],
+)
+def test_a_copy_that_loses_the_form_of_its_source_is_rejected(tmp_path, body, reason):
+    rows = pd.DataFrame({"row_id": [0], "text": ["Dear {name},\n12 boxes"], "label": "x"})
+    copies = augment_rows(text_augmenter(plugin(tmp_path, body), 1, {}), rows, 1, 0, stored=False)
+    assert copies.rejections == [reason] and copies.frame["changed"][0] == (not reason)
+
+
+def test_stored_copies_follow_a_file_that_a_setting_names(tmp_path):
+    file = plugin(tmp_path, "return text + open(self.words).read()\n    words: str = ''")
+    augmenter = text_augmenter(file, 1, {"words": str(words := tmp_path / "words.txt")})
+    rows = pd.DataFrame({"row_id": [0], "text": ["a"], "label": "x"})
+    for word in "bc":
+        words.write_text(word)
+        assert augment_rows(augmenter, rows, 1, 0).frame["text"][0] == f"a{word}"
+    assert words in augmenter.files()
 
 
 def test_copies_follow_the_code_and_not_its_folder(tmp_path):

@@ -49,7 +49,7 @@ def test_all_but_the_edited_words_stays_byte_for_byte(seed):
             assert is_subsequence(text, copy) and copy.count("(blue)") == text.count("(blue)")
     for copy in copies(text, "rd", 5, rate=0.4):
         assert is_subsequence(copy, text) and "()" not in copy
-        assert re.sub(r"[\w' \t-]", "", copy) == re.sub(r"[\w' \t-]", "", text)
+        assert re.sub(r"[\w' -]", "", copy) == re.sub(r"[\w' -]", "", text)
 
 
 @pytest.mark.parametrize("method", ["aeda", "rd", "rs", "ri", "sr"])
@@ -110,6 +110,56 @@ def test_synonyms_keep_tense_number_case_articles_and_names():
     made = copies("Big trouble with a car from Bill Gates", "sr", rate=1)
     assert all(copy[0].isupper() and copy.endswith("Bill Gates") for copy in made)
     assert not any(" a auto" in copy for copy in made) and len(set(made)) > 3
+
+
+@pytest.mark.parametrize(
+    "text", ["Big Trouble With The Car", "Big Trouble for Quick Car Buyers", "BIG TROUBLE WITH CAR"]
+)
+@pytest.mark.parametrize("method", ["sr", "ri"])
+def test_where_every_word_has_a_capital_it_marks_no_name(text, method):
+    for copy in copies(text, method, 10):
+        new = set(copy.split()) - set(text.split())
+        assert new and all(w.isupper() if text.isupper() else w[0].isupper() for w in new), copy
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Who is Bill Gates", "Bill"),
+        ("Ask Mark not Bill", "Bill"),
+        ("the Bank of America", "Bank"),
+        ("Big Trouble At CAR", "CAR"),
+    ],
+)
+def test_other_capitals_still_mark_a_name(text, name):
+    assert all(name in copy for copy in copies(text, "sr", 10, rate=1))
+
+
+@pytest.mark.parametrize(
+    ("text", "part"), [("it won't {}", "v"), ("we will just {}", "v"), ("with the {}", "n")]
+)
+@pytest.mark.parametrize("word", ["load", "help", "charge", "call"])
+def test_a_synonym_has_the_part_of_speech_of_its_place(text, part, word):
+    synsets = lexicon.wordnet().synsets(word, part)
+    fitting = {name.replace("_", " ") for own in synsets for name in own.lemma_names()}
+    made = set(copies(text.format(word), "sr", 10))
+    assert made <= {text.format(other) for other in fitting - {f"{word}ing"}}
+    assert word != "load" or text.format(word) not in made
+
+
+@pytest.mark.parametrize("text", ["it was set", "they put it", "she has come", "two of the five"])
+def test_participles_pasts_and_numbers_get_no_synonym_of_another_form(text):
+    verbs = {"determine", "place", "come up", "arrive", "get", "lay", "ii", "v", "cinque"}
+    for copy in copies(text, "sr", 10):
+        assert not any(f" {verb} " in f" {copy} " for verb in verbs), copy
+
+
+@pytest.mark.parametrize(
+    "arguments", [{"texts": ["ok", "cut \ud83d"]}, {"texts": ["a", "b"], "labels": ["x", "\ud83d"]}]
+)
+def test_a_lone_surrogate_is_named(arguments):
+    with pytest.raises(augbench.UserError, match="1 has a lone surrogate"):
+        augbench.augment(**arguments)
 
 
 def test_the_papers_replacement_takes_any_sense_and_every_occurrence():

@@ -1,6 +1,7 @@
 """The Python calls."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,24 @@ from pydantic import TypeAdapter, ValidationError
 
 from augbench.augmenters import AnyAugmenter
 from augbench.augmenters.base import TextAugmenter
-from augbench.augmenters.generation import Copies, augment_rows
+from augbench.augmenters.generation import Copies, augment_parts
 from augbench.balancing import MAX_COPIES
-from augbench.corpus.language import detect_language, needs_english
+from augbench.corpus.language import (
+    MIXED,
+    detect_language,
+    english_only,
+    has_english,
+    is_english,
+    needs_english,
+)
 from augbench.engines.hardware import Device
 from augbench.errors import UserError, counted, some
 from augbench.export.model import Model, text_list
+from augbench.segmenting import has_lone_surrogate
 from augbench.settings import explained
+
+# The size of the copies that are made at a time.
+CHARACTERS_AT_ONCE = 20_000_000
 
 
 def augment(
@@ -44,13 +56,27 @@ def augment(
         raise UserError(
             f"There are {counted(len(texts), 'text')} but {counted(len(labels), 'label')}."
         )
+    for kind, given in (("Text", texts), ("Label", labels)):
+        if broken := [position for position, own in enumerate(given) if _is_broken(own)]:
+            raise UserError(
+                f"{kind} {some(broken)} has a lone surrogate, as left by cutting through an "
+                "emoji. Remove it."
+            )
     rows = pd.DataFrame({"row_id": range(len(texts)), "text": texts, "label": labels})
-    return augmented(augmenter, rows, copies, seed, language, device).frame
+    parts, notes = augmented(augmenter, rows, copies, seed, language, device)
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    return pd.concat([part.frame for part in parts], ignore_index=True)
 
 
 def load(folder: str | PathLike[str], device: Device = "auto") -> Model:
     """An exported model, with `predict`, `predict_proba` and `classes_`."""
     return Model(Path(folder), device)
+
+
+def _is_broken(given: Any) -> bool:
+    parts = given if isinstance(given, list) else [given]
+    return any(isinstance(part, str) and has_lone_surrogate(part) for part in parts)
 
 
 def _as_label(given: Any) -> Any:
@@ -82,13 +108,17 @@ def augmented(
     seed: int,
     language: str | None,
     device: Device,
-) -> Copies:
-    if augmenter.needs_english:
-        language = language or detect_language(rows["text"].tolist())
-        if language != "en":
-            raise UserError(
-                f"{needs_english(augmenter.name, language)} Use aeda, rd or rs, or set the "
-                "language to en if they are English."
-            )
+) -> tuple[Iterator[Copies], list[str]]:
+    """The copies, which are made a part at a time as they are read, and what to tell the user."""
+    texts = rows["text"].tolist()
+    language = (language or detect_language(texts)) if augmenter.needs_english else "en"
+    if not has_english(language) or (language == MIXED and not any(map(is_english, texts))):
+        raise UserError(
+            f"{needs_english(augmenter.name, language)} Use aeda, rd or rs, or set the "
+            "language to en if they are English."
+        )
+    notes = [english_only(augmenter.name, texts)] if language == MIXED else []
     # Word edits are quicker to make again than to look up.
-    return augment_rows(augmenter, rows, copies, seed, device, stored=bool(augmenter.assets()))
+    stored = any(asset.kind == "model" for asset in augmenter.assets())
+    how = (copies, seed, device, stored, language, CHARACTERS_AT_ONCE)
+    return augment_parts(augmenter, rows, *how), notes

@@ -2,21 +2,50 @@
 
 import re
 import warnings
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from augbench import paths
 from augbench.downloads.fetch import fetch
+from augbench.hashing import digest
 
 PARTS_OF_SPEECH = ("n", "v", "a", "r")
 # A sense counts as common if it has this share of the uses of the word's commonest sense.
 COMMON_SENSE = 0.25
+# A word is edited only if one of the parts of speech that fit its place has this share of its uses.
+USUAL_PART = 2 / 3
+# What a sense counts for even if WordNet's tagged corpus lacks it.
+UNSEEN_USES = 0.5
+
+_DETERMINERS = {"a", "an", "the", "my", "your", "his", "its", "our", "their", "every", "another"}
+_ADVERBS = {"not", "never", "just", "also", "still", "really", "even", "always", "already", "ever"}
+_SUBJECTS = {"i", "we", "they", "he", "she", "who"}
+_MODALS = {
+    *("can", "cannot", "could", "will", "would", "shall", "should", "may", "might", "must"),
+    *("can't", "couldn't", "won't", "wouldn't", "shouldn't", "don't", "doesn't", "didn't"),
+    *("cant", "wont", "dont", "doesnt", "didnt", "please", "let's"),
+}
+_AUXILIARIES = {
+    *("am", "is", "are", "was", "were", "be", "been", "being", "has", "have", "had", "get", "got"),
+    *("isn't", "aren't", "wasn't", "weren't", "hasn't", "haven't", "hadn't"),
+}
+_SAME_IN_THE_PAST = {
+    *("bet", "bid", "broadcast", "burst", "cast", "cost", "cut", "fit", "hit", "hurt", "let"),
+    *("put", "quit", "read", "reset", "set", "shed", "shut", "split", "spread", "upset", "beat"),
+}
 
 
 @cache
 def _stop_words() -> frozenset[str]:
     return frozenset((paths.WORKFLOW / "data" / "stop_words.txt").read_text("utf-8").split())
+
+
+def stop_words_digest() -> str:
+    """For the key of whatever is stored and depends on them."""
+    return digest(sorted(_stop_words()))
 
 
 @lru_cache(maxsize=2**16)
@@ -89,29 +118,70 @@ def all_synonyms(word: str) -> tuple[str, ...]:
     return tuple(sorted(phrases - {word.lower()}))
 
 
-@cache
-def close_synonyms(word: str) -> tuple[str, ...]:
-    """Synonyms that can stand where the lower-case `word` does.
+def _senses(word: str) -> list[tuple[Any, str, int]]:
+    """Each with its part of speech and its uses. Satellites are adjectives too."""
+    return [
+        (sense, sense.synset().pos().replace("s", "a"), _sense_counts().get(sense.key(), 0))
+        for sense in wordnet().lemmas(word)
+        if sense.name() == word
+    ]
 
-    They come from the common senses of its commonest part of speech. An inflected word has
-    none, since WordNet's synonyms would lose its tense or number.
+
+@cache
+def _is_inflected(word: str, parts: str) -> bool:
+    return any(form != word for part in parts for form in wordnet()._morphy(word, part))
+
+
+def parts_after(leading: Sequence[str]) -> str:
+    """The parts of speech that can follow these words, the nearest first.
+
+    A capital V is a verb's plain form, and a small one may also be its past or participle.
     """
-    if any(form != word for part in PARTS_OF_SPEECH for form in wordnet()._morphy(word, part)):
+    if not leading:
+        return "nvar"
+    if leading[0] in _DETERMINERS:
+        return "na"
+    before = next((word for word in leading if word not in _ADVERBS), "")
+    if before in _MODALS or before.endswith(("'ll", "'d")):
+        return "Vr"
+    if before in _SUBJECTS:
+        return "vr"
+    if before in _AUXILIARIES or before.endswith(("'m", "'re", "'ve", "'s")):
+        return "nar"
+    return "nVar" if before == "to" else "nvar"
+
+
+@cache
+def close_synonyms(word: str, parts: str = "nvar") -> tuple[str, ...]:
+    """Synonyms that can stand where the lower-case `word` does, as one of `parts_after`.
+
+    They come from the common senses of its usual part of speech among those. An inflected word
+    has none, since WordNet's synonyms would lose its tense or number.
+    """
+    senses = [] if word in _MODALS or _is_inflected(word, "nvar") else _senses(word)
+    if "V" not in parts and word in _SAME_IN_THE_PAST:
+        senses = senses if parts == "na" else []
+    weights = defaultdict[str, float](float)
+    for _, part, uses in senses:
+        weights[part] += (uses + UNSEEN_USES) * (part in parts.lower())
+    usual = max(weights, key=weights.__getitem__, default="")
+    if not weights[usual] or weights[usual] < USUAL_PART * sum(weights.values()):
         return ()
-    senses = [sense for sense in wordnet().lemmas(word) if sense.name() == word]
-    if not senses:
-        return ()
-    uses = [_sense_counts().get(sense.key(), 0) for sense in senses]
-    commonest, least = senses[uses.index(max(uses))], max(1, COMMON_SENSE * max(uses))
+    own = [(sense, uses) for sense, part, uses in senses if part == usual]
+    commonest, most = max(own, key=lambda pair: pair[1])
     names = {
         other.name().replace("_", " ")
-        for sense, count in zip(senses, uses, strict=True)
-        if sense is commonest
-        or (count >= least and sense.synset().pos() == commonest.synset().pos())
+        for sense, uses in own
+        if sense is commonest or uses >= max(1, COMMON_SENSE * most)
         for other in sense.synset().lemmas()
         if re.fullmatch("[a-z][a-z_-]+", other.name())
     }
-    return tuple(sorted(names - {word}))
+    # Neither a plural, nor a form of the word itself, as "loading" is of "load".
+    return tuple(
+        name
+        for name in sorted(names - {word})
+        if not _is_inflected(name, usual) and word not in wordnet()._morphy(name, "v")
+    )
 
 
 @cache

@@ -12,6 +12,7 @@ _TOKEN = regex.compile(
 )
 _HAN, _KANA = regex.compile(r"\p{Han}+"), regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _WITHOUT_SPACES = regex.compile(rf"[\p{{Han}}{_UNSPACED}ー。，、；：！？（）「」]")
+_SURROGATE = regex.compile(r"\p{Cs}")
 # A full stop after one or two letters, or after a usual abbreviation, ends no sentence.
 _SENTENCE_BREAK = regex.compile(
     r"""(?<=[.!?]["'”’)]?)(?<!\b(?:\p{L}|mrs?|ms|dr|st|vs|inc|corp|co|ltd|jr|no)\.)\s+(?=[^.!?\s])|\s*\n\s*""",
@@ -51,6 +52,11 @@ def spaced_part(text: str) -> str:
 
 def has_letters(text: str) -> bool:
     return any(map(str.isalpha, text))
+
+
+def has_lone_surrogate(text: str) -> bool:
+    """Half of a UTF-16 pair, as left by cutting through an emoji. No file or model takes one."""
+    return not text.isascii() and bool(_SURROGATE.search(text))
 
 
 def sentences(text: str, longest: int = 400) -> list[tuple[int, int]]:

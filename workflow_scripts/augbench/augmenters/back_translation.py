@@ -4,10 +4,14 @@ from itertools import groupby
 from random import Random
 from typing import TYPE_CHECKING, Any
 
+import regex
 from pydantic import Field, PositiveInt, model_validator
 
-from augbench.augmenters.base import Outcome, Rejected, Request
+from augbench import lexicon
+from augbench.augmenters.base import Outcome, Rejected, Request, installed_version
+from augbench.augmenters.form import CELL
 from augbench.augmenters.model_based import ModelAugmenter, checked, spliced
+from augbench.corpus.language import reads_as
 from augbench.engines.hardware import Device
 from augbench.engines.settings import ModelName
 from augbench.segmenting import sentences
@@ -19,6 +23,9 @@ if TYPE_CHECKING:
 TEXTS_AT_ONCE = {"cpu": 256, "cuda": 4096}
 # An output may be half or twice as long as its source, give or take these characters.
 LENGTH_SLACK = 10
+# A round trip has at least this share of its source's content words, by their first letters.
+LEAST_KEPT, STEM = 0.4, 4
+_WORD = regex.compile(r"\p{L}+")
 
 #: A sentence's usable round trips with their log-probabilities, or why there are none.
 Options = list[tuple[str, float]] | Rejected
@@ -40,6 +47,7 @@ class BackTranslation(ModelAugmenter):
     #: Copy k is the k-th best round trip; with `faithful` every copy is the best. True draws
     #: each copy from the beams instead, in proportion to their probabilities.
     sample: bool = False
+    version, faithful_version = 2, 1
     citation = "Sennrich, Haddow and Birch 2016"
 
     @model_validator(mode="before")
@@ -52,6 +60,13 @@ class BackTranslation(ModelAugmenter):
 
     def assets(self) -> list[Asset]:
         return [Asset(self.forward), Asset(self.backward)]
+
+    def identity(self, device: Device) -> dict[str, Any]:
+        judges = {
+            "stop_words": lexicon.stop_words_digest(),
+            "py3langid": installed_version("py3langid"),
+        }
+        return super().identity(device) | ({} if self.faithful else judges)
 
     def engines(self, device: Device) -> list["Translator"]:
         from augbench.engines.translator import Translator
@@ -69,13 +84,22 @@ class BackTranslation(ModelAugmenter):
         at_once = TEXTS_AT_ONCE[engines[0].device]
         for start in range(0, len(families), at_once):
             rows = [row for own in families[start : start + at_once] for row in own]
-            spans = {text: sentences(text) for text in {requests[row].text: None for row in rows}}
+            spans = {
+                text: self._sentences(text) for text in {requests[row].text: None for row in rows}
+            }
             pieces = {text[a:b]: None for text, own in spans.items() for a, b in own}
             options = self._round_trips(list(pieces), *engines)
             yield (
                 rows,
                 [self._copy(requests[row], spans[requests[row].text], options) for row in rows],
             )
+
+    def _sentences(self, text: str) -> list[tuple[int, int]]:
+        """A translator would turn a tab into a space."""
+        if self.faithful:
+            return sentences(text)
+        cells = [(cell.start(), sentences(cell[0])) for cell in CELL.finditer(text)]
+        return [(offset + start, offset + end) for offset, own in cells for start, end in own]
 
     def _round_trips(
         self, pieces: list[str], forward: "Translator", backward: "Translator"
@@ -103,11 +127,15 @@ class BackTranslation(ModelAugmenter):
             return Rejected("too long or short")
         if text == pivot != source:
             return Rejected("not translated back")
-        return (
-            text
-            if self.faithful or self.words(source).survive_in(text)
-            else Rejected("lost protected text")
-        )
+        if self.faithful:
+            return text
+        new = _words(text) - _words(source)
+        # One word that stayed as it was translated would drown among the English ones.
+        if any(reads_as(self.pivot, sorted(own)) for own in (new, new & _words(pivot))):
+            return Rejected("not translated back")
+        if not self.words(source).survive_in(text):
+            return Rejected("lost protected text")
+        return Rejected("invented text") if _strays(source, text) else text
 
     def _copy(
         self, request: Request, spans: list[tuple[int, int]], options: dict[str, Options]
@@ -132,6 +160,25 @@ class BackTranslation(ModelAugmenter):
         return (
             copy if self.words(request.text).survive_in(copy) else Rejected("lost protected text")
         )
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.lower()))
+
+
+def _stems(text: str, all_words: bool = False) -> set[str]:
+    return {word[:STEM] for word in _words(text) if all_words or not lexicon.is_stop_word(word)}
+
+
+def _strays(source: str, text: str) -> bool:
+    """Whether a round trip says something else, or adds a sentence of its own."""
+    # A single content word may well become its synonym, so then most of all words must stay.
+    all_words = len(_stems(source)) < 2
+    least = 1 - LEAST_KEPT if all_words else LEAST_KEPT
+    wanted = _stems(source, all_words)
+    found = [_stems(text[start:end], all_words) for start, end in sentences(text)]
+    added = len(found) > 1 and any(own and own.isdisjoint(wanted) for own in found)
+    return added or len(wanted & set().union(*found)) < least * len(wanted)
 
 
 def _whole(source: str, found: "Hypothesis") -> Outcome:

@@ -1,16 +1,24 @@
 """The augmenters' contract."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from importlib.metadata import distributions
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
+from augbench.downloads.catalog import catalog
 from augbench.engines.hardware import Device
-from augbench.hashing import seed_from
+from augbench.hashing import digest, seed_from
 from augbench.settings import Contender
 
 if TYPE_CHECKING:
     from augbench.engines.encoder import Encoder
+
+
+@cache
+def installed_version(library: str) -> str | None:
+    return next((found.version for found in distributions(name=library)), None)
 
 
 class Augmenter(Contender):
@@ -21,6 +29,8 @@ class Augmenter(Contender):
     citation: ClassVar[str] = ""
     #: For one that runs a model which is not among its `assets`.
     heavy: ClassVar[bool] = False
+    #: Those whose own data or rules decide its output.
+    libraries: ClassVar[tuple[str, ...]] = ()
 
     @property
     def runs_model(self) -> bool:
@@ -28,7 +38,9 @@ class Augmenter(Contender):
 
     def identity(self, device: Device) -> dict[str, Any]:
         """All that decides the output, apart from the row, the seed and the copy number."""
-        return {"version": self.version, **self.model_dump(mode="json", exclude={"id"})}
+        own = {"version": self.version, **self.model_dump(mode="json", exclude={"id"})}
+        own |= {name: digest(catalog()[name].files) for name in self.resources}
+        return own | {name: installed_version(name) for name in self.libraries}
 
 
 class Request(NamedTuple):
@@ -55,6 +67,18 @@ Outcome = str | Rejected
 class TextAugmenter(Augmenter):
     makes = "text"
     flips_labels: ClassVar[bool] = False
+    #: A copy is rejected unless it has its source's tabs, line breaks, placeholders and numbers.
+    keeps_form: ClassVar[bool] = True
+
+    @property
+    def guards_form(self) -> bool:
+        """`keeps_form`, as far as the settings let it apply."""
+        return self.keeps_form
+
+    @property
+    def shows_examples(self) -> bool:
+        """Whether copies are made from other rows too, which `Made.examples` then names."""
+        return False
 
     def generate(
         self, requests: Sequence[Request], device: Device
@@ -79,9 +103,9 @@ class Labelled(NamedTuple):
     copies: list[int]
     ids: list[int]
 
-    def wanted(self) -> list[tuple[int, int]]:
+    def wanted(self) -> Iterator[tuple[int, int]]:
         """Each row's copies in turn, as positions from 0."""
-        return [(row, copy) for row, count in enumerate(self.copies) for copy in range(count)]
+        return ((row, copy) for row, count in enumerate(self.copies) for copy in range(count))
 
 
 class Made(NamedTuple):
@@ -102,8 +126,11 @@ class SetAugmenter(TextAugmenter):
         """Whether other training rows mean new work that is worth storing ahead of the fits."""
         return False
 
-    def together(self, rows: Labelled, device: Device) -> Sequence[Made]:
-        """One for each of `rows.wanted()`. It stands in for `generate`."""
+    def together(self, rows: Labelled, device: Device) -> Iterable[Made]:
+        """One for each of `rows.wanted()`. It stands in for `generate`.
+
+        A generator lets `augbench augment` write copies before all of them are made.
+        """
         raise NotImplementedError
 
 

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from augbench.augmenters.base import TextAugmenter
+from augbench.augmenters.form import Form
 from augbench.augmenters.generation import augment_rows
 from augbench.errors import ERROR_PREFIX, UserError
 
@@ -23,6 +24,11 @@ USUAL = (
     "My phone is new and the account code is lost.",
 )
 ODD = ("12345", "???", "ok", "👍", "我的卡被拒绝了", "a\nb\tc", "Größe  ändern , bitte", "nan")
+FORMED = (
+    "Hello team,\r\n\r\nItem:\tthe big box\nMy parcel is late\tand the code is lost\n",
+    "Send the new [ORDER_NO] to {customer} with the invoice, and call {customer} before <DATE>",
+    "The price of 12.50 is a problem for the 3 boxes in my parcel",
+)
 COPIES = 3
 
 
@@ -57,6 +63,14 @@ def takes_odd_texts(augmenter: TextAugmenter) -> str:
     """takes digits, emoji, Chinese, line breaks and single words"""
     count = len(copies_of(augmenter, ODD))
     return "" if count == COPIES * len(ODD) else f"it made {count} copies of {len(ODD)} texts."
+
+
+def keeps_form(augmenter: TextAugmenter) -> str:
+    """keeps tabs, line breaks, placeholders and numbers, or has the copy rejected"""
+    for (source, _), copy in copies_of(augmenter, FORMED).items() if augmenter.guards_form else ():
+        if fault := Form.of(source).fault_in(copy):
+            return f"it {fault}: {source!r} became {copy!r}."
+    return ""
 
 
 def leaves_random_state(augmenter: TextAugmenter) -> str:
@@ -103,6 +117,7 @@ CONTRACT: tuple[Callable[[TextAugmenter], str], ...] = (
     repeats_itself,
     treats_rows_apart,
     takes_odd_texts,
+    keeps_form,
     leaves_random_state,
     survives_json,
 )

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from random import Random
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import Field
 
 from augbench import lexicon
 from augbench.augmenters.edits import WordEdit
-from augbench.augmenters.words import Words, is_negator
+from augbench.augmenters.words import Words, is_fixed
+from augbench.engines.hardware import Device
 
 INSERTION_TRIES = 10
 
@@ -53,9 +54,16 @@ class RandomSwap(EdaEdit):
 class SynonymEdit(WordEdit):
     needs_english = True
     resources: ClassVar[tuple[str, ...]] = ("wordnet",)
+    libraries = (*WordEdit.libraries, "nltk")
 
-    def lookup(self, word: str) -> Sequence[str]:
-        return lexicon.all_synonyms(word) if self.faithful else lexicon.close_synonyms(word.lower())
+    def identity(self, device: Device) -> dict[str, Any]:
+        return super().identity(device) | {"stop_words": lexicon.stop_words_digest()}
+
+    def lookup(self, text: Words, place: int) -> Sequence[str]:
+        word = text.words[place]
+        if self.faithful:
+            return lexicon.all_synonyms(word)
+        return lexicon.close_synonyms(word.lower(), lexicon.parts_after(text.leading(place)))
 
     def synonyms(self, text: Words, place: int) -> Sequence[str]:
         if place not in text.synonyms:
@@ -67,10 +75,10 @@ class SynonymEdit(WordEdit):
         if lexicon.is_stop_word(word):
             return ()
         if self.faithful:
-            return self.lookup(word)
+            return self.lookup(text, place)
         if len(word) == 1 or text.is_name(place):
             return ()
-        return [other for other in self.lookup(word) if not any(map(is_negator, other.split()))]
+        return [new for new in self.lookup(text, place) if not any(map(is_fixed, new.split()))]
 
 
 class SynonymReplacement(EdaEdit, SynonymEdit):
@@ -88,13 +96,11 @@ class SynonymReplacement(EdaEdit, SynonymEdit):
             if not left:
                 break
             options = self.synonyms(text, places[word][0])
-            if not self.faithful:
-                options = [
-                    o for o in options if all(text.suits_article(p, o) for p in places[word])
-                ]
+            for place in places[word] if options and not self.faithful else ():
+                own = self.synonyms(text, place)
+                options = [o for o in options if o in own and text.suits_article(place, o)]
             if options:
-                synonym = rng.choice(options)
-                synonym = synonym if self.faithful else lexicon.cased_like(word, synonym)
+                synonym = text.cased(rng.choice(options), places[word][0])
                 new.update(dict.fromkeys(places[word], synonym))
                 left -= 1
         return text.replaced(new)
@@ -111,5 +117,5 @@ class RandomInsertion(EdaEdit, SynonymEdit):
             tries = (self.synonyms(text, rng.randrange(len(text))) for _ in range(INSERTION_TRIES))
             if options := next(filter(None, tries), None):
                 place = rng.choice(openings)
-                new[place] = f"{rng.choice(options)} {new.get(place, '')}".rstrip()
+                new[place] = f"{text.cased(rng.choice(options))} {new.get(place, '')}".rstrip()
         return text.inserted(new)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from random import Random
+from typing import Any, ClassVar
 
 from augbench.augmenters.base import Request, TextAugmenter
 from augbench.augmenters.words import Words
@@ -19,13 +20,25 @@ class CarefulAugmenter(TextAugmenter):
     #: The paper's own algorithm: nothing else is protected, and an edit that changes nothing
     #: is not drawn again.
     faithful: bool = False
+    #: The `version` in which the paper's algorithm last changed, so that its stored rows still
+    #: serve. Raise it too when a change reaches the faithful form.
+    faithful_version: ClassVar[int | None] = None
+
+    @property
+    def guards_form(self) -> bool:
+        return self.keeps_form and not self.faithful
+
+    def identity(self, device: Device) -> dict[str, Any]:
+        older = self.faithful and self.faithful_version
+        return super().identity(device) | {"version": older or self.version}
 
     def words(self, text: str) -> Words:
         return Words.of(text, self.protect, self.faithful)
 
 
 class WordEdit(CarefulAugmenter):
-    version = 2
+    version = 3
+    libraries: ClassVar[tuple[str, ...]] = ("rjieba",)
 
     def edit(self, text: Words, rng: Random) -> str:
         """One edited version of a text that has at least one editable word."""

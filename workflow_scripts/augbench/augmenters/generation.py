@@ -1,10 +1,11 @@
 """Runs a text augmenter over rows: seeds, the store, and the table of artificial rows."""
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -15,19 +16,26 @@ from augbench.augmenters.base import (
     Augmenter,
     Labelled,
     Made,
+    Outcome,
     Rejected,
     Request,
     SetAugmenter,
     TextAugmenter,
     VectorAugmenter,
 )
+from augbench.augmenters.form import Form
+from augbench.corpus.language import MIXED, is_english
 from augbench.engines.encoder import Encoder, table_vectors, vector_table
 from augbench.engines.hardware import Device
 from augbench.errors import UserError
 from augbench.hashing import digest, seed_from
+from augbench.segmenting import has_lone_surrogate
 from augbench.store import Store
 
 VECTORS_PER_YIELD = 32
+# What a copy takes in memory beside its text, as a number of characters.
+COPY_OVERHEAD = 150
+NOT_ENGLISH, BROKEN = "not English", "broken character"
 
 
 @dataclass
@@ -83,61 +91,131 @@ def augment_rows(
     device: Device = "auto",
     stored: bool = True,
     finish: Sequence[Callable[[str], str]] = (),
+    language: str = "en",
 ) -> Copies:
     """`rows` has `row_id, text, label`. Every row gets exactly its `copies`.
 
     `finish` is applied to the copies after the store, so changing it generates nothing anew.
+    Where `language` is mixed, a method that needs English edits only the English rows.
     """
-    texts, counts = rows["text"].tolist(), np.broadcast_to(copies, len(rows))
-    requests, made = requests_for(augmenter, texts, counts, seed), list[Made]()
-    started, store = time.monotonic(), None
-    if not requests:
-        table = _checked(augmenter, [], [])
-    elif isinstance(augmenter, SetAugmenter):
-        given = (texts, rows["label"].tolist(), _seeds(augmenter, texts, seed), counts.tolist())
-        made += augmenter.together(Labelled(*given, rows["row_id"].tolist()), device)
-        table = _checked(augmenter, requests, [one.outcome for one in made])
-    else:
-        if stored and augmenter.scope == "row":
-            store = Store(augmenter.name, augmenter.identity(device))
-        table = _generated(augmenter, requests, device, store)
+    [made] = augment_parts(
+        augmenter, rows, copies, seed, device, stored, language, math.inf, finish
+    )
+    return made
 
-    sources = rows.iloc[np.repeat(np.arange(len(rows)), counts)].reset_index(drop=True)
-    new = table["text"].to_pandas()
+
+def augment_parts(
+    augmenter: TextAugmenter,
+    rows: pd.DataFrame,
+    copies: int | np.ndarray,
+    seed: int,
+    device: Device,
+    stored: bool,
+    language: str,
+    characters: float,
+    finish: Sequence[Callable[[str], str]] = (),
+) -> Iterator[Copies]:
+    """As `augment_rows`, in parts of whole rows whose copies have about that many characters."""
+    texts, counts = rows["text"].tolist(), np.broadcast_to(copies, len(rows))
+    ids, asked = rows["row_id"].tolist(), counts
+    if augmenter.needs_english and language == MIXED:
+        asked = counts * np.array([is_english(text) for text in texts], bool)
+    started, from_set = time.monotonic(), iter(list[Made]())
+    if isinstance(augmenter, SetAugmenter) and asked.any():
+        given = (texts, rows["label"].tolist(), _seeds(augmenter, texts, seed), asked.tolist())
+        from_set = iter(augmenter.together(Labelled(*given, ids), device))
+
+    for part in _parts(texts, counts, characters):
+        made, store = list(islice(from_set, asked[part].sum())), None
+        if made or not asked[part].any():
+            outcomes = [one.outcome for one in made]
+        else:
+            if stored and augmenter.scope == "row":
+                store = Store(augmenter.name, augmenter.identity(device))
+            requests = requests_for(augmenter, texts[part], asked[part], seed)
+            outcomes = _generated(augmenter, requests, device, store)
+        # After the store, so that the rows of earlier releases are judged too.
+        new, rejections = _judged(augmenter, texts[part], counts[part], asked[part], outcomes)
+        frame = _frame(rows.iloc[part], counts[part], new, finish)
+        places = np.flatnonzero(np.repeat(asked[part] > 0, counts[part])).tolist()
+        accepted = {i: one for i, one in zip(places, made, strict=False) if not rejections[i]}
+        if augmenter.flips_labels:
+            flips = {i: one.label for i, one in accepted.items() if one.label is not None}
+            frame["label"] = pd.Series([flips.get(*old) for old in enumerate(frame["label"])])
+            frame["flipped"] = frame.index.isin(flips)
+        if augmenter.shows_examples:
+            frame["example_ids"] = [[ids[row] for row in one.examples] for one in made]
+        seconds = store.seconds if store else time.monotonic() - started
+        yield Copies(frame, rejections, store.computed if store else len(outcomes), seconds)
+        started = time.monotonic()
+
+
+def _parts(texts: list[str], counts: np.ndarray, characters: float) -> list[slice]:
+    """At least one, even of no rows."""
+    sizes = counts * np.array([len(text) + COPY_OVERHEAD for text in texts], int)
+    starts = np.flatnonzero(np.diff(sizes.cumsum() // characters)) + 1
+    return [slice(*ends) for ends in pairwise([0, *starts.tolist(), len(texts)])]
+
+
+def _judged(
+    augmenter: TextAugmenter,
+    texts: list[str],
+    counts: np.ndarray,
+    asked: np.ndarray,
+    outcomes: Sequence[Outcome],
+) -> tuple[list[str], list[str]]:
+    """Each copy's text and why it was rejected. A rejected copy repeats its source."""
+    remaining, new, rejections, guarded = iter(outcomes), [], [], augmenter.guards_form
+    for source, count, was_asked in zip(texts, counts.tolist(), asked.tolist(), strict=True):
+        form = Form.of(source) if guarded and was_asked else None
+        for outcome in islice(remaining, count) if was_asked else [Rejected(NOT_ENGLISH)] * count:
+            if isinstance(outcome, Rejected):
+                fault = outcome.reason
+            elif not outcome.strip() and source.strip():
+                fault = "empty"
+            elif has_lone_surrogate(outcome):
+                fault = BROKEN
+            else:
+                fault = form.fault_in(outcome) if form else ""
+            new.append(source if fault or isinstance(outcome, Rejected) else outcome)
+            rejections.append(fault)
+    return new, rejections
+
+
+def _frame(
+    rows: pd.DataFrame, counts: np.ndarray, texts: list[str], finish: Sequence[Callable[[str], str]]
+) -> pd.DataFrame:
+    own = np.repeat(np.arange(len(rows)), counts)
+    sources = rows[["row_id", "text", "label"]].iloc[own].reset_index(drop=True)
     for step in finish:
-        new = new.map(step).astype("str")
-    frame = pd.DataFrame(
+        texts = list(map(step, texts))
+    new = pd.Series(texts, dtype="str")
+    return pd.DataFrame(
         {
             "source_id": sources["row_id"],
-            "copy": np.array([request.copy for request in requests], int),
+            "copy": np.arange(len(own)) - np.searchsorted(own, own) + 1,
             "text": new,
             "label": sources["label"],
             "changed": (new != sources["text"].astype("str")).astype(bool),
         }
     )
-    if augmenter.flips_labels:
-        pairs = zip(frame["label"], made, strict=True)
-        frame["label"] = pd.Series([old if one.label is None else one.label for old, one in pairs])
-        frame["flipped"] = np.array([one.label is not None for one in made], bool)
-    if any(one.examples for one in made):
-        ids = rows["row_id"].tolist()
-        frame["example_ids"] = [[ids[row] for row in one.examples] for one in made]
-    cost = (store.computed, store.seconds) if store else (len(frame), time.monotonic() - started)
-    return Copies(frame, table["rejection"].to_pylist(), *cost)
 
 
 def _generated(
     augmenter: TextAugmenter, requests: list[Request], device: Device, store: Store | None
-) -> pa.Table:
+) -> list[Outcome]:
     def compute(places: list[int]) -> Iterator[tuple[list[int], pa.Table]]:
         asked = [requests[place] for place in places]
         for done, outcomes in augmenter.generate(asked, device):
-            yield [places[i] for i in done], _checked(augmenter, [asked[i] for i in done], outcomes)
+            yield [places[i] for i in done], _table(augmenter, [asked[i] for i in done], outcomes)
 
     if store:
-        return store.fetch(request_keys(requests), compute)
-    places, parts = zip(*compute(list(range(len(requests)))), strict=True)
-    return pa.concat_tables(parts).take(np.argsort(np.concatenate(places)))
+        table = store.fetch(request_keys(requests), compute)
+    else:
+        places, parts = zip(*compute(list(range(len(requests)))), strict=True)
+        table = pa.concat_tables(parts).take(np.argsort(np.concatenate(places)))
+    pairs = zip(table["text"].to_pylist(), table["rejection"].to_pylist(), strict=True)
+    return [Rejected(reason) if reason else text for text, reason in pairs]
 
 
 def augment_vectors(
@@ -155,15 +233,16 @@ def augment_vectors(
     return table_vectors(store.fetch(request_keys(requests), compute)), store.seconds
 
 
-def _checked(augmenter: Augmenter, requests: list[Request], outcomes: Sequence[object]) -> pa.Table:
+def _table(augmenter: Augmenter, requests: list[Request], outcomes: Sequence[object]) -> pa.Table:
+    """The outcomes as the store holds them."""
     if isinstance(outcomes, str) or len(outcomes) != len(requests):
         raise UserError(f"The augmenter {augmenter.id} must yield a list with a text per request.")
     texts, rejections = [], []
     for request, outcome in zip(requests, outcomes, strict=True):
         if not isinstance(outcome, str | Rejected):
             raise UserError(f"The augmenter {augmenter.id} gave {outcome!r:.80}, not a string.")
-        if isinstance(outcome, str) and not outcome.strip() and request.text.strip():
-            outcome = Rejected("empty")
+        if isinstance(outcome, str) and has_lone_surrogate(outcome):
+            outcome = Rejected(BROKEN)
         texts.append(request.text if isinstance(outcome, Rejected) else outcome)
         rejections.append(outcome.reason if isinstance(outcome, Rejected) else "")
     return pa.table(

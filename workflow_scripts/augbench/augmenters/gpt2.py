@@ -6,6 +6,7 @@ import regex
 from pydantic import Field, PositiveInt, model_validator
 
 from augbench.augmenters.base import Outcome, Rejected, Request
+from augbench.augmenters.form import placeholders
 from augbench.augmenters.model_based import ModelAugmenter
 from augbench.engines.hardware import Device
 from augbench.engines.settings import ModelName
@@ -29,6 +30,7 @@ class Gpt2(ModelAugmenter):
     top_p: float = Field(0.9, gt=0, le=1)
     #: 0 always takes the likeliest token.
     temperature: float = Field(1.0, ge=0)
+    version, faithful_version = 2, 1
     citation = "Kesgin and Amasyali 2024"
 
     @model_validator(mode="after")
@@ -88,8 +90,11 @@ class Gpt2(ModelAugmenter):
         written = written.rstrip("\ufffd").rstrip()
         if not any(map(str.isalnum, written)):
             return Rejected("empty")
-        if not self.faithful:
-            # The model must neither extend the last word nor break a one-line text.
-            written = f" {written}" if written[0].isalnum() else written
-            written = written if "\n" in request.text else regex.sub(r"\s+", " ", written)
-        return request.text[: self.kept(request)] + written
+        start = request.text[: self.kept(request)]
+        if self.faithful:
+            return start + written
+        # The model must neither extend the last word nor add a line or cell.
+        copy = start + regex.sub(r"\s+", " ", f" {written}" if written[0].isalnum() else written)
+        if placeholders(copy) != placeholders(request.text):
+            return Rejected("changed placeholders")
+        return copy + request.text[len(request.text.rstrip()) :]

@@ -7,6 +7,7 @@ from pydantic import NonNegativeInt, model_validator
 
 from augbench.augmenters.base import Labelled, Made, Outcome, Rejected, SetAugmenter
 from augbench.augmenters.edits import CarefulAugmenter
+from augbench.augmenters.form import laid_out_like
 from augbench.augmenters.model_based import checked
 from augbench.engines.hardware import Device
 from augbench.engines.settings import ChatSettings
@@ -44,6 +45,7 @@ class Llm(SetAugmenter, CarefulAugmenter, ChatSettings):
     examples: NonNegativeInt = 2
     #: In place of the task's own. It must hold {text}, and may hold {label}.
     prompt: str | None = None
+    version = 2
 
     @model_validator(mode="after")
     def _shows_the_text(self) -> Self:
@@ -55,6 +57,14 @@ class Llm(SetAugmenter, CarefulAugmenter, ChatSettings):
     def costs_per_fold(self) -> bool:
         return self.task == "examples"
 
+    @property
+    def shows_examples(self) -> bool:
+        return self.task == "examples" and self.examples > 0
+
+    @property
+    def guards_form(self) -> bool:
+        return super().guards_form and self.task == "paraphrase"
+
     def assets(self) -> list[Asset]:
         return [] if self.url else [Asset(self.model)]
 
@@ -64,7 +74,7 @@ class Llm(SetAugmenter, CarefulAugmenter, ChatSettings):
         template = self.prompt or PROMPTS[self.task]
         if None in rows.labels and (self.task == "examples" or "{label}" in template):
             raise UserError("This prompt shows each text's label, so the texts need labels.")
-        wanted = rows.wanted()
+        wanted = list(rows.wanted())
         shown = self._examples(rows) if self.task == "examples" else dict.fromkeys(wanted, ())
         questions = {}
         for row, copy in (pair for pair in wanted if has_letters(rows.texts[pair[0]])):
@@ -109,4 +119,4 @@ class Llm(SetAugmenter, CarefulAugmenter, ChatSettings):
             first = quoted[1]
         if self.task == "paraphrase" and first and not self.words(source).survive_in(first):
             return Rejected("lost protected text")
-        return checked(source, first)
+        return checked(source, laid_out_like(source, first) if self.guards_form else first)

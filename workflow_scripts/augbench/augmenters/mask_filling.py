@@ -3,7 +3,9 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from random import Random
+from string import ascii_lowercase
 from typing import TYPE_CHECKING
 
 from pydantic import Field, PositiveInt
@@ -11,7 +13,7 @@ from pydantic import Field, PositiveInt
 from augbench import lexicon
 from augbench.augmenters.base import Outcome, Request
 from augbench.augmenters.model_based import ModelAugmenter
-from augbench.augmenters.words import Words, is_negator
+from augbench.augmenters.words import Words, is_fixed
 from augbench.engines.hardware import Device
 from augbench.engines.settings import ModelName
 from augbench.settings import Asset
@@ -32,6 +34,12 @@ class Draft:
     rng: Random
     #: The word that is masked next.
     place: int = 0
+
+    def skip_words_beyond(self, letters: set[str]) -> None:
+        """The model would put English in the place of a word that it cannot spell."""
+        words = self.text.words
+        while self.place < len(words) and not letters.issuperset(words[self.place].lower()):
+            self.place += 1
 
     def gap(self) -> "Gap":
         from augbench.engines.masked import Gap
@@ -56,6 +64,7 @@ class BertImf(ModelAugmenter):
     top_k: PositiveInt = 5
     #: Words below this probability are no candidates. With none left, the word stays.
     least_probability: float = Field(0.0, ge=0, le=1)
+    version, faithful_version = 2, 1
     citation = "Kesgin and Amasyali 2024"
 
     def assets(self) -> list[Asset]:
@@ -69,13 +78,16 @@ class BertImf(ModelAugmenter):
     def acceptable(self, word: str) -> bool:
         if self.faithful:
             return word.isalnum() or word in ".,!?;:'\"-()"
-        return word.isalpha() and not is_negator(word) and (len(word) > 1 or word in "aAiI")
+        return word.isalpha() and not is_fixed(word) and (len(word) > 1 or word in "aAiI")
 
     def rewrite(
         self, requests: Sequence[Request], device: Device
     ) -> Iterator[tuple[Sequence[int], Sequence[Outcome]]]:
         [engine] = self.engines(device)
         allowed = engine.allowing(self.acceptable)
+        letters = set(ascii_lowercase + "'’-").union(
+            *map(str.lower, compress(engine.words, allowed))
+        )
         # Texts of similar length share batches best.
         waiting = deque(sorted(range(len(requests)), key=lambda i: -len(requests[i].text)))
         drafts: list[Draft] = []
@@ -85,6 +97,8 @@ class BertImf(ModelAugmenter):
                 drafts.append(
                     Draft(waiting.popleft(), self.words(request.text), Random(request.copy_seed))
                 )
+            for draft in () if self.faithful else drafts:
+                draft.skip_words_beyond(letters)
             if done := [draft for draft in drafts if draft.place == len(draft.text)]:
                 yield [d.request for d in done], [d.text.joined(d.text.words) for d in done]
             if drafts := [draft for draft in drafts if draft.place < len(draft.text)]:

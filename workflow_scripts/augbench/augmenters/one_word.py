@@ -40,11 +40,8 @@ class ClosestNeighbour(NeighbourEdit, SynonymEdit):
 
     def options(self, text: Words) -> list[tuple[int, str]]:
         """Each place whose word has a neighbour, with that neighbour."""
-        return [
-            (place, other)
-            for place, word in enumerate(text.words)
-            for other in (self.lookup(word) if self.faithful else self.synonyms(text, place))
-        ]
+        find = self.lookup if self.faithful else self.synonyms
+        return [(place, other) for place in range(len(text)) for other in find(text, place)]
 
 
 class ReplaceOne(ClosestNeighbour):
@@ -57,8 +54,7 @@ class ReplaceOne(ClosestNeighbour):
         if not options:
             return text.joined(text.words)
         place, new = rng.choice(options)
-        new = new if self.faithful else lexicon.cased_like(text.words[place], new)
-        return text.replaced({place: new})
+        return text.replaced({place: text.cased(new, place)})
 
 
 class InsertOne(ClosestNeighbour):
@@ -73,4 +69,4 @@ class InsertOne(ClosestNeighbour):
         (_, new), place = rng.choice(options), rng.choice(places)
         if place == len(text):
             return text.replaced({place - 1: f"{text.words[-1]} {new}"})
-        return text.inserted({place: new})
+        return text.inserted({place: text.cased(new)})

@@ -1,6 +1,6 @@
 import math
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from random import Random
 
 from augbench.augmenters.base import Labelled, Made, SetAugmenter
@@ -28,17 +28,30 @@ class Permutation(SetAugmenter, CarefulAugmenter):
     """Shuffles the words into an order that no other row or copy has."""
 
     name: str = "permutation"
+    version = 2
     citation = "Haralabopoulos et al. 2021"
 
-    def together(self, rows: Labelled, device: Device) -> Sequence[Made]:
+    def together(self, rows: Labelled, device: Device) -> Iterator[Made]:
+        # Only rows of the same characters can meet in an ordering, so the others need not wait.
+        keys, rivals = ["".join(sorted(text)) for text in rows.texts], defaultdict(list)
+        for row, key in enumerate(keys):
+            rivals[key].append(row)
+        ready: dict[int, list[str]] = {}
+        for row, key in enumerate(keys):
+            if row not in ready:
+                ready |= self._shuffled(rows, rivals.pop(key))
+            yield from map(Made, ready.pop(row))
+
+    def _shuffled(self, rows: Labelled, rivals: list[int]) -> dict[int, list[str]]:
         """A row with no ordering left repeats one of its copies, or else itself."""
-        seeds = dict(zip(rows.texts, rows.seeds, strict=True))
+        seeds = {rows.texts[row]: rows.seeds[row] for row in rivals}
         streams = {text: _orderings(self.words(text), Random(seeds[text])) for text in seeds}
-        taken, made = set(rows.texts), [list[str]() for _ in rows.texts]
+        taken, made = set(seeds), {row: list[str]() for row in rivals}
         # All first copies come first, so that they do not depend on how many are asked for.
-        for row, copy in sorted(rows.wanted(), key=lambda pair: pair[1]):
-            text, own = rows.texts[row], made[row]
-            fresh = next((draw for draw in streams[text] if draw not in taken), None)
-            own.append(fresh or (own[copy % len(set(own))] if own else text))
-            taken.add(own[-1])
-        return [Made(text) for own in made for text in own]
+        for copy in range(max(rows.copies[row] for row in rivals)):
+            for row in (row for row in rivals if copy < rows.copies[row]):
+                text, own = rows.texts[row], made[row]
+                fresh = next((draw for draw in streams[text] if draw not in taken), None)
+                own.append(fresh or (own[copy % len(set(own))] if own else text))
+                taken.add(own[-1])
+        return made

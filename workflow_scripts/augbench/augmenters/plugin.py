@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from os.path import isfile
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar
@@ -16,7 +17,7 @@ import numpy as np
 from augbench.augmenters.base import Outcome, Request, TextAugmenter
 from augbench.engines.hardware import Device
 from augbench.errors import UserError, counted
-from augbench.hashing import digest
+from augbench.hashing import digest, file_sha256
 
 SECONDS_PER_YIELD = 0.2
 
@@ -36,10 +37,16 @@ class Plugin(TextAugmenter):
         raise NotImplementedError(f"write {type(self).__name__}.rewrite(self, text, rng)")
 
     def files(self) -> list[Path]:
-        return [self.file]
+        """Its code, and the files that its settings name, such as a word list."""
+        values = self.model_dump(mode="json", exclude={"file"}).values()
+        given = [one for own in values for one in (own if isinstance(own, list) else [own])]
+        named = [Path(one) for one in given if isinstance(one, str) and isfile(one)]  # noqa: PTH113
+        # A relative path is another file in each job's working directory.
+        return [self.file, *(path for path in named if path.is_absolute())]
 
     def identity(self, device: Device) -> dict[str, Any]:
-        return super().identity(device) | {"file": self.code_digest}
+        read = {str(path): file_sha256(path) for path in self.files() if path != self.file}
+        return super().identity(device) | {"file": self.code_digest} | read
 
     def generate(
         self, requests: Sequence[Request], device: Device

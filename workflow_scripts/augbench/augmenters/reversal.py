@@ -1,10 +1,11 @@
 """Augmenters that reverse a few rows' meaning and labels, and permute the others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import Any, ClassVar
 
+import numpy as np
 from pydantic import Field
 
 from augbench import lexicon
@@ -38,25 +39,29 @@ class Reversal(Permutation):
         """None if the text offers no way to reverse it."""
         raise NotImplementedError
 
-    def together(self, rows: Labelled, device: Device) -> Sequence[Made]:
+    def together(self, rows: Labelled, device: Device) -> Iterator[Made]:
         if not self.opposites or None in rows.labels:
             raise UserError(
                 f"{self.name} needs labels, and `opposites` to pair them, as in "
                 "positive:negative. Only paired labels are ever flipped."
             )
-        made = dict(zip(rows.wanted(), super().together(rows, device), strict=True))
         flipped = flip_labels(rows.labels, self.opposites)
         reverse = cache(lambda text: self.reversed(self.words(text)))
+        chosen = np.zeros((len(rows.texts), max(rows.copies)), bool)
         for copy in range(max(rows.copies)):
             copied = [row for row, count in enumerate(rows.copies) if count > copy]
             quota = max(round(self.flipped * len(copied)), self.flipped > 0)
             paired = [row for row in copied if flipped[row] is not None]
             # Luck follows the text, so folds that share a row tend to flip it alike.
             paired.sort(key=lambda row: seed_from(rows.seeds[row], copy, "flip"))
-            tried = ((row, reverse(rows.texts[row])) for row in paired)
-            for row, text in islice(((row, text) for row, text in tried if text), quota):
-                made[row, copy] = Made(text, flipped[row])
-        return list(made.values())
+            eligible = (row for row in paired if reverse(rows.texts[row]))
+            chosen[list(islice(eligible, quota)), copy] = True
+        return (
+            Made(str(reverse(rows.texts[row])), flipped[row]) if chosen[row, copy] else permuted
+            for (row, copy), permuted in zip(
+                rows.wanted(), super().together(rows, device), strict=True
+            )
+        )
 
 
 def flip_labels(labels: Sequence[Any], opposites: Opposites) -> list[Any]:
@@ -96,7 +101,7 @@ class Antonym(Reversal):
         if lexicon.is_stop_word(word) or text.is_name(place):
             return None
         new = lexicon.close_antonym(word.lower(), part)
-        return lexicon.cased_like(word, new) if new and text.suits_article(place, new) else None
+        return text.cased(new, place) if new and text.suits_article(place, new) else None
 
 
 class Negation(Reversal):

@@ -30,6 +30,7 @@ class Supplied(SetAugmenter):
     sheet: str | None = None
 
     scope = "row"
+    keeps_form = False
     _copies: dict[int, list[Outcome]] | None = PrivateAttr(None)
 
     def files(self) -> list[Path]:

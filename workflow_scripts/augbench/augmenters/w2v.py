@@ -9,6 +9,7 @@ from pydantic import PositiveInt, PrivateAttr
 from augbench.augmenters.base import Request
 from augbench.augmenters.eda import SynonymReplacement
 from augbench.augmenters.edits import WordEdit
+from augbench.augmenters.words import Words
 from augbench.engines.hardware import Device
 from augbench.engines.settings import ModelName
 from augbench.settings import Asset
@@ -43,7 +44,8 @@ class NeighbourEdit(WordEdit):
     def identity(self, device: Device) -> dict[str, Any]:
         return super().identity(device) | {"vectors": self._table().fingerprint}
 
-    def lookup(self, word: str) -> Sequence[str]:
+    def lookup(self, text: Words, place: int) -> Sequence[str]:
+        word = text.words[place]
         return self._nearest.get(word if self.faithful else word.lower(), ())
 
     def generate(

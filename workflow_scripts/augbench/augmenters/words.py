@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
+from string import capwords
 
 import regex
 
+from augbench import lexicon
+from augbench.augmenters import form
 from augbench.segmenting import chinese_words, spaced_part
 
 NEGATORS = {
@@ -22,7 +25,7 @@ NEGATORS = {
 _CURRENCY = r"(?:USD|EUR|GBP|CHF|JPY|dollars?|euros?|pounds?|cents?|percent|thousand|[mb]illion)"
 _PROTECTED = regex.compile(
     rf"""
-      \{{[^{{}}\n]{{0,80}}\}} | <[^<>\n]{{1,80}}> | \[[^\[\]\n]{{1,80}}\] | `[^`\n]{{1,200}}`
+      {form.BRACKETED}
     | (?<=\d[ ]){_CURRENCY}\b(?:[ ]{_CURRENCY}\b)? | \b[A-Z]{{3}}(?=[ ]\d)
     """,
     regex.VERBOSE,
@@ -42,6 +45,14 @@ _UNUSUAL = regex.compile(r"[\d@_\p{Extended_Pictographic}]|[#$%]\w|://|\w\.\p{L}
 _ADDRESS = regex.compile(r"(?:://|@|#)[^\s。，、；！？]+")
 _CHINESE_NEGATORS = frozenset("不没沒无無未别別非勿")
 _SENTENCE_END = regex.compile(rf"[.!?\n][{_OPENING}{_CLOSING}\s]*$")
+_CLAUSE_END = regex.compile(r"[\w' -]*", regex.REVERSE)
+# What a headline leaves in lower case.
+_MINOR_WORDS = {
+    *("a", "an", "the", "and", "but", "or", "as", "at", "by", "for", "from", "in", "into", "of"),
+    *("off", "on", "over", "to", "up", "vs", "with"),
+}
+# With fewer capitalised words around its minor ones, a text may be a name: "Bank of America".
+HEADLINE_WORDS = 4
 
 
 @lru_cache(maxsize=2**16)
@@ -50,6 +61,11 @@ def is_negator(word: str) -> bool:
     if lower in NEGATORS or lower.endswith("n't") or lower.startswith("n'"):
         return True
     return not _CHINESE_NEGATORS.isdisjoint(word)
+
+
+def is_fixed(word: str) -> bool:
+    """Whether editing this word, or writing it, would change what a text claims."""
+    return is_negator(word) or form.is_number(word)
 
 
 def _spans(pattern: regex.Pattern, text: str) -> list[tuple[int, int]]:
@@ -100,7 +116,7 @@ class Words:
         words, gaps, position = [], [], 0
         for start, end in _spans(_ANY_WORD, text) if faithful else _plain_words(text):
             word = text[start:end]
-            if (spans and any(covered[start:end])) or (not faithful and is_negator(word)):
+            if (spans and any(covered[start:end])) or (not faithful and is_fixed(word)):
                 continue
             gaps.append(text[position:start])
             words.append(word)
@@ -120,28 +136,50 @@ class Words:
 
     def protected_end(self) -> int:
         """Where the last thing ends that a rewrite must keep."""
-        return max((end for _, end in self._kept_spans()), default=0)
+        ends, text = [end for _, end in self._kept_spans()], self.joined(self.words)
+        if not self.faithful:
+            ends += [end for _, end in form.placeholder_spans(text) + _spans(form.COUNTING, text)]
+            # The breaks before the last line or cell.
+            ends += [start + 1 for start, _ in _spans(form.CELL, text)[-1:]]
+        return max(ends, default=0)
 
     def survive_in(self, rewrite: str) -> bool:
         """Whether a rewrite has all that is protected, and a negator if and only if this has."""
         text = self.joined(self.words)
         kept = [text[start:end] for start, end in self._kept_spans()]
-        if not self.faithful and any(map(is_negator, kept)) != any(
-            map(is_negator, _TOKEN.findall(rewrite))
-        ):
-            return False
-        return all(part in rewrite or (is_negator(part) and not self.faithful) for part in kept)
+        if self.faithful:
+            return all(part in rewrite for part in kept)
+        return (
+            any(map(is_negator, kept)) == any(map(is_negator, _TOKEN.findall(rewrite)))
+            and all(part in rewrite or is_negator(part) for part in kept)
+            and form.placeholders(text) == form.placeholders(rewrite)
+            and form.spelt_numbers_survive(text, rewrite)
+        )
 
     def _kept_spans(self) -> list[tuple[int, int]]:
         matches = () if self.faithful else _TOKEN.finditer(self.joined(self.words))
         special = [m.span() for m in matches if is_negator(m[0]) or _UNUSUAL.search(m[0])]
         return self.protected + special
 
+    @cached_property
+    def _shouts(self) -> bool:
+        return all(map(str.isupper, self.words[:20]))
+
+    @cached_property
+    def _in_title_case(self) -> bool:
+        # Negators and numbers are among the gaps.
+        every = [*self.words, *filter(str.isalpha, " ".join(self.gaps).split())]
+        lower = [word for word in every if word.islower()]
+        headline = len(every) - len(lower) >= HEADLINE_WORDS and _MINOR_WORDS.issuperset(lower)
+        return headline or not lower
+
     def is_name(self, place: int) -> bool:
-        """Whether a word has capitals that neither a sentence's start nor shouting explains."""
+        """Whether a word has capitals that no sentence's start, title case or shouting explains."""
         word, gap = self.words[place], self.gaps[place]
-        if word.islower() or all(map(str.isupper, self.words[:20])):
+        if word.islower() or self._shouts:
             return False
+        if self._in_title_case:
+            return not word.istitle()
         starts_sentence = (place == 0 and not gap.strip(f"{_OPENING} ")) or _SENTENCE_END.search(
             gap
         )
@@ -150,6 +188,20 @@ class Words:
         )
         begins_name = following.istitle() and len(following) > 1 and "'" not in following
         return not (starts_sentence and word.istitle()) or begins_name
+
+    def cased(self, new: str, place: int | None = None) -> str:
+        """A word in this text's case, and in that of the word at `place`, which it replaces."""
+        if self.faithful:
+            return new
+        if len(self) > 1 and self._in_title_case:
+            new = new.upper() if self._shouts else capwords(new)
+        return new if place is None else lexicon.cased_like(self.words[place], new)
+
+    def leading(self, place: int) -> list[str]:
+        """The few words that stand right before a place, in lower case, the nearest first."""
+        near = range(max(0, place - 3), place)
+        before = "".join(self.gaps[i] + self.words[i] for i in near) + self.gaps[place]
+        return _CLAUSE_END.match(before[-80:].lower().replace("’", "'"))[0].split()[::-1]
 
     def suits_article(self, place: int, word: str) -> bool:
         """Whether `word` can follow the "a" or "an" that may stand before this place."""
@@ -174,17 +226,17 @@ class Words:
         return self.replaced({i: new + spaces[i] + self.words[i] for i, new in before.items()})
 
     def without(self, dropped: Iterable[int]) -> str:
-        """Each word takes one adjoining space or tab with it, never a line break or a mark."""
+        """Each word takes one adjoining space with it, never a tab, a line break or a mark."""
         gone, text = set(dropped), [self.gaps[0]]
         for i, word in enumerate(self.words):
             before, after = text[-1], self.gaps[i + 1]
             if i not in gone:
                 text += [word, after]
-            elif after[:1] in (" ", "\t"):
+            elif after[:1] == " ":
                 text[-1] = before + after[1:]
-            elif before[-1:] in (" ", "\t"):
+            elif before[-1:] == " ":
                 text[-1] = before[:-1] + after
-            elif after[:1] in ("", "\n") or after.isspace():
+            elif after[:1] in form.BREAKS or after.isspace():
                 text[-1] = before + after
             else:
                 # As in "(blue)", which would leave empty brackets.

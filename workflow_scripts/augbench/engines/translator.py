@@ -12,6 +12,7 @@ from augbench.engines.batching import run_batches, token_batches
 from augbench.hashing import digest
 from augbench.store import Store
 
+# Raise both versions of `back_translation` with it.
 VERSION = 1
 # Source tokens times beams.
 TOKEN_BUDGET = {"int8": 2400, "cpu": 2400, "cuda": 65_536}

@@ -10,9 +10,9 @@ from augbench.augmenters.reversal import Reversal
 from augbench.augmenters.supplied import NOT_SUPPLIED, Supplied
 from augbench.balancing import copies_per_row
 from augbench.corpus.labels import rarest_label
-from augbench.corpus.language import needs_english
+from augbench.corpus.language import MIXED, english_only, has_english, needs_english
 from augbench.corpus.splits import TEST, TRAIN, VALIDATION
-from augbench.corpus.steps import AnyStep, by_scope, run_steps
+from augbench.corpus.steps import AnyStep, by_scope, for_language, run_steps
 from augbench.corpus.writing import write_table
 from augbench.engines.hardware import Device
 from augbench.errors import UserError, counted, unknown
@@ -37,7 +37,8 @@ def run(
 ) -> dict:
     """A `shard`, such as 2of8, only puts its share of the copies into the store."""
     assert isinstance(method, TextAugmenter)
-    files, (row_steps, fold_steps) = Files(dataset), by_scope(steps)
+    files = Files(dataset)
+    row_steps, fold_steps = by_scope(for_language(steps, files.language))
     used = files.splits.ever(TRAIN, VALIDATION, *[TEST] * test_rows_too)
     obstacle, strata = _obstacle(files, method), rarest_label(files.labels)
     again = [step.apply for step in row_steps if step.applies_to_copies]
@@ -57,7 +58,9 @@ def run(
         # As a fit would count them, so that it finds its copies stored.
         own = rarest_label(files.labels[among]) if method.scope == "fold" else strata[among]
         counts = copies_per_row(own, copies, balance)
-        return augment_rows(method, rows[share], counts[share], seed, device, finish=again)
+        return augment_rows(
+            method, rows[share], counts[share], seed, device, finish=again, language=files.language
+        )
 
     made = copies_of(np.flatnonzero(used))
     if shard:
@@ -67,6 +70,8 @@ def run(
             f"{augmenter}: {unused:,} of {counted(supplied, 'row')} are unused, as they are beyond "
             "`copies` or their sources are never trained on."
         )
+    if method.needs_english and files.language == MIXED:
+        notes.append(english_only(augmenter, files.texts["text"].tolist()))
     if isinstance(method, SetAugmenter) and method.costs_per_fold:
         # Into the store, so that jobs that run side by side do not each pay for them.
         for split in files.splits.each():
@@ -85,7 +90,7 @@ def run(
 
 def _obstacle(files: Files, method: TextAugmenter) -> str:
     """Why the method does not apply to this data set, if it does not."""
-    if method.needs_english and files.language != "en":
+    if method.needs_english and not has_english(files.language):
         return needs_english(method.name, files.language)
     if isinstance(method, Reversal):
         known = {name.lower() for name in files.classes}
