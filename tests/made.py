@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import shutil
 import string
 import subprocess
 import sys
@@ -137,6 +138,24 @@ TINY_BERT = {
     "intermediate_size": 64,
     "max_position_embeddings": 64,
 }
+
+
+def with_modules(model, folder, pooling):
+    """A copy of a tiny BERT with sentence-transformers' modules. Its Dense one has width 8."""
+    import numpy as np
+    from safetensors.numpy import save_file
+
+    shutil.copytree(model, folder)
+    dense = {"activation_function": "torch.nn.Tanh"}
+    modules = {"Pooling": pooling, "Dense": dense, "Normalize": {}}
+    listed = [{"type": f"sentence_transformers.models.{m}", "path": f"1_{m}"} for m in modules]
+    (folder / "modules.json").write_text(json.dumps(listed))
+    for name, settings in modules.items():
+        (folder / f"1_{name}").mkdir()
+        (folder / f"1_{name}" / "config.json").write_text(json.dumps(settings))
+    weight = np.random.default_rng(0).normal(size=(8, 32)).astype(np.float32)
+    save_file({"linear.weight": weight}, folder / "1_Dense" / "model.safetensors")
+    return folder
 
 
 def byte_tokenizer(kind):

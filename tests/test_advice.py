@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from augbench.analysis.curves import Curve
+from augbench.analysis.wrong_labels import wrong_labels
 from augbench.classifiers import CLASSIFIERS
 from augbench.corpus.labels import class_numbers
 from augbench.experiment.advice import confusions, learning_curve, suspects
@@ -37,6 +38,7 @@ def studied(rows, labels, classes):
     outcome = Outcome()
     for trained in fit(splits.each()):
         outcome.add(trained)
+        outcome.believe(trained.test, splits.each()[trained.split].test, len(rows))
     return outcome, splits, fit, seen
 
 
@@ -58,10 +60,13 @@ def test_planted_wrong_labels_come_first_and_are_the_commonest_confusion(make):
     assert (top.label, top.taken_for) == ("billing", "access") and set(top.examples) <= set(planted)
 
 
-def test_models_that_learnt_nothing_accuse_no_row():
-    labels = np.random.default_rng(0).permutation(200) % 5
-    outcome, splits, *_ = studied(made.tickets(200), labels, list("abcde"))
-    assert suspects([outcome], labels, list("abcde"), splits).empty
+def test_a_class_that_is_rare_or_hard_is_not_accused_as_a_whole():
+    labels = np.repeat([0, 1], [95, 5])
+    rare = np.random.default_rng(0).uniform(0.03, 0.07, 100)
+    rare[0], rare[99] = 0.9, 0.001
+    rows, beliefs, better = wrong_labels(np.column_stack([1 - rare, rare]), labels)
+    assert (rows.tolist(), better.tolist()) == ([99, 0], [0, 1])
+    assert beliefs == pytest.approx([0.001, 0.1])
 
 
 def test_the_curve_trains_on_nested_parts_of_each_splits_own_rows():

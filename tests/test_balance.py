@@ -6,7 +6,8 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from augbench.balancing import balanced, class_quotas, copies_per_row
-from augbench.experiment.summary import Designs, judge
+from augbench.experiment.summary import Designs, judge, summarise
+from augbench.report.wording import on_augmentation
 from augbench.study.arms import Arm
 from tests import made
 from tests.test_classifiers import CLASSIFIERS, Fit, Pool, real_pool
@@ -62,6 +63,26 @@ def test_an_augmenter_must_beat_the_weights_to_get_the_credit():
     outcomes = {arm: outcome_with(count, labels, splits) for arm, count in errors.items()}
     results = judge(outcomes, Designs.of(labels, splits).test, "accuracy", 0.02)
     assert [r.credit for r in results] == [None, "class weights", "class weights", "augmenter"]
+
+
+@pytest.mark.parametrize(
+    ("other", "credit"),
+    [
+        (Arm("a", "class_weights", 1), "class weights"),
+        (Arm("a", "x", 1, sequence="ccl"), "sequence"),
+        (Arm("a", "x", 1), "augmenter"),
+    ],
+)
+def test_a_classifier_that_follows_the_others_credits_what_it_took(other, credit):
+    labels = np.arange(500) % 2
+    splits = folds_of(labels, np.arange(500))
+    errors = {Arm("a"): 150, other: 150, Arm("b"): 150, Arm("b", "best_arm"): 50}
+    outcomes = {arm: outcome_with(count, labels, splits) for arm, count in errors.items()}
+    outcomes[Arm("b", "best_arm")].taken = [other] * 5
+    summary = summarise(outcomes, labels, splits, "accuracy", 0.02)
+    assert summary.results[-1].credit == credit
+    helps = on_augmentation(summary, 0.02).answer == "Augmentation helps here."
+    assert helps == (credit == "augmenter")
 
 
 def test_a_balanced_study(tmp_path):

@@ -1,13 +1,10 @@
-import json
-import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from benchmarks.timing import cosines
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file
 
 from augbench.engines.backbone import Backbone
 from augbench.engines.batching import run_batches, token_batches
@@ -79,19 +76,8 @@ def test_an_architecture_without_a_fast_path(tmp_path):
 
 @pytest.mark.parametrize("pooling", [{"pooling_mode_cls_token": True}, {"pooling_mode": "cls"}])
 def test_sentence_transformers_modules_are_followed(tiny_bert, tmp_path, pooling):
-    folder = Path(shutil.copytree(tiny_bert, tmp_path / "model"))
-    modules = {
-        "Pooling": pooling,
-        "Dense": {"activation_function": "torch.nn.Tanh"},
-        "Normalize": {},
-    }
-    listed = [{"type": f"sentence_transformers.models.{m}", "path": f"1_{m}"} for m in modules]
-    (folder / "modules.json").write_text(json.dumps(listed))
-    for name, settings in modules.items():
-        (folder / f"1_{name}").mkdir()
-        (folder / f"1_{name}" / "config.json").write_text(json.dumps(settings))
-    weight = np.random.default_rng(0).normal(size=(8, 32)).astype(np.float32)
-    save_file({"linear.weight": weight}, folder / "1_Dense" / "model.safetensors")
+    folder = made.with_modules(tiny_bert, tmp_path / "model", pooling)
+    weight = load_file(folder / "1_Dense" / "model.safetensors")["linear.weight"]
     expected = np.tanh(weight @ token_vectors(tiny_bert, TEXTS[0])[0])
     [vector] = Encoder(EncoderSettings(model=str(folder), precision="float32")).encode(TEXTS[:1])
     np.testing.assert_allclose(vector, expected / np.linalg.norm(expected), atol=1e-4)

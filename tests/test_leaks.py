@@ -41,6 +41,14 @@ def test_each_kind_and_what_is_none():
     assert twins[["test", "train", "kind"]].to_numpy().tolist() == expected
 
 
+def test_a_text_is_found_within_a_longer_one_on_either_side():
+    texts, quoting = prose(60, 1), " ".join(prose(4, 2))
+    longer = [f"{quoting} {text}" for text in texts[:30]]
+    for twins in (find_twins(texts, longer), find_twins(longer, texts)):
+        assert twins["test"].tolist() == twins["train"].tolist() == list(range(30))
+        assert set(twins["kind"]) == {"containment"}
+
+
 def test_the_command_names_lines_and_fails_only_on_a_leak(tmp_path):
     train, test = prose(20, 1), prose(5, 2)
     made.write_csv(tmp_path / "train.csv", [("label", "text"), *(("a", text) for text in train)])

@@ -51,7 +51,7 @@ STUDY = {
     "encoder": (None, f"encode/a/* train/a/mlp/* train/a/tuned/* {LAST}"),
     "languages": ({"de": {"beams": 1}}, LAST),
     "evaluation": ({"folds": 2}, EVERYTHING),
-    "metric": ("macro_f1", LAST),
+    "metric": ("macro_f1", f"train/a/* {LAST}"),
     "threshold": (0.3, f"train/a/* {LAST}"),
     "useful_gain": (0.1, JUDGING),
     "learning_curve": (False, "advise/a"),
@@ -65,6 +65,7 @@ READING = {
     **{"label_separator": "|", "multi_label": True, "translations": {"de": 0}, "header": True},
     **{"separator": ",", "encoding": "cp1252", "sheet": "x", "pattern": "(?P<a>.)"},
     **{"largest_classes": 2, "classes": ["billing"], "language": "de"},
+    **{"time": False, "day_first": True},
 }
 DATASET = {key: (value, EVERYTHING) for key, value in READING.items()} | {
     "opposites": ({"billing": "access"}, LAST),

@@ -82,12 +82,21 @@ def test_training_rows_that_repeat_a_given_test_row_are_left_out(tmp_path):
     ("labels", "cause"),
     [
         (["a"] * 12, "only one class, 'a'"),
-        (["a"] * 9 + ["b"] * 3, "5 folds need 5 rows.*'b' has 3"),
+        (["a", "b", "c"] * 4, "5 folds need 5 rows.*'b' has 4"),
     ],
 )
 def test_too_few_classes_or_rows_are_refused(tmp_path, labels, cause):
     with pytest.raises(UserError, match=cause):
         prepared(tmp_path, tickets(12).assign(label=labels))
+
+
+@pytest.mark.parametrize("design", [{"folds": 5}, {"train": 30, "test": 30}])
+def test_a_class_too_small_to_score_always_trains(tmp_path, design):
+    frame = tickets(90)
+    frame.loc[7, "label"] = "rare"
+    found = prepared(tmp_path, frame, design)
+    assert all(7 in split.train for split in found.splits.each())
+    assert "1 class cannot be scored" in found.notes[-1]
 
 
 def test_only_the_largest_classes_can_be_kept(tmp_path):

@@ -44,14 +44,25 @@ def test_calibration_undoes_a_known_distortion(multi_label):
     assert best_sharpness(8 * np.eye(4) - 4, np.eye(4), multi_label) < 1
 
 
-def test_the_exported_encoder_predicts_as_the_fit_did(tiny_bert, tmp_path):
+def test_it_is_scored_in_the_precision_that_it_is_exported_in(tiny_bert, tmp_path):
     model, pool = Tuned(**QUICK, encoder=tiny_bert), real_pool("text")
     result = fitted(model, pool, fit_of(epochs=5))
     alone, head, settings = model.portable(result.weights, tmp_path)
-    vectors = Encoder(settings.model_copy(update={"precision": "float32"}), "cpu").encode(
-        pool.features[TEST].tolist()
-    )
-    np.testing.assert_allclose(alone.probabilities(head, vectors), result.probabilities, atol=1e-4)
+    vectors = Encoder(settings, "cpu").encode(pool.features[TEST].tolist())
+    assert settings.precision == "int8"
+    np.testing.assert_allclose(alone.probabilities(head, vectors), result.probabilities, atol=1e-6)
+
+
+@pytest.mark.parametrize("pooling", ["mean", "cls", "max", "lasttoken"])
+def test_it_trains_and_exports_the_encoders_own_pooling_and_dense(tiny_bert, tmp_path, pooling):
+    folder = made.with_modules(tiny_bert, tmp_path / "model", {"pooling_mode": pooling})
+    model = Tuned(encoder={"model": str(folder), "precision": "float32"})
+    encoder, texts = model._encoder("cpu"), ["parcel", "the big box is late again", "my card"]
+    network = model._network(encoder, 3, False)
+    trained = network.each(network.embedded, np.fromiter(encoder.token_ids(texts), object))
+    exported = Encoder(model._saved(network, encoder, tmp_path), "cpu").encode(texts)
+    assert trained.shape == (3, 8)
+    np.testing.assert_allclose([trained, exported], [encoder.encode(texts)] * 2, atol=1e-5)
 
 
 @pytest.mark.parametrize(

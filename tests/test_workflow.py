@@ -164,7 +164,7 @@ def test_an_english_method_is_left_out_for_other_languages(tmp_path):
         (made.tickets(0), (), "is empty"),
         (made.tickets(30), ("--label", "queue"), "no label column 'queue'"),
         (made.tickets(30).assign(label="a"), (), "only one class"),
-        (made.tickets(12), (), "5 folds need 5 rows of each class"),
+        (made.tickets(12), (), "5 folds need 5 rows of a class"),
         (
             made.tickets(30),
             ("--encoder", "nobody/nothing"),
