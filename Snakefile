@@ -10,8 +10,8 @@ min_version("9.27")
 # In a checkout, the Snakefile and its jobs use the checkout's code.
 sys.path.insert(0, str(Path(workflow.basedir, "workflow_scripts")))
 
-from augbench.stages.driver import STAGE, Driver
-from augbench.study import folder, layout
+from augbench.workflow.driver import STAGE, Driver
+from augbench.workflow import folder, layout
 
 driver = Driver(workflow, config)
 plan, specs, needs = driver.plan, driver.specs, driver.needs

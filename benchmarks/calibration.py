@@ -19,6 +19,7 @@ from joblib import Parallel, delayed
 
 from augbench.classifiers.base import Pool
 from augbench.classifiers.mlp import Mlp
+from augbench.classifiers.sequences import Curriculum
 from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import make_splits
 from augbench.engines.hardware import cores
@@ -26,7 +27,6 @@ from augbench.experiment.fits import Trainer
 from augbench.experiment.outcomes import Outcome
 from augbench.experiment.pools import Ground
 from augbench.experiment.summary import Designs, judge
-from augbench.sequences import Curriculum
 from augbench.study.arms import Arm
 from benchmarks.timing import row
 

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from augbench import paths
-from augbench.downloads.models import find_model
 from augbench.engines.settings import DEFAULT_ENCODER
+from augbench.storage import paths
+from augbench.storage.downloads.models import find_model
 from benchmarks.timing import drawn, paragraphs, row, timed
 
 NLPAUG = """

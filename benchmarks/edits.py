@@ -12,8 +12,8 @@ from nlpaug.model.word_embs import Word2vec
 from threadpoolctl import threadpool_limits
 
 import augbench
-from augbench import lexicon
 from augbench.engines.neighbours import WordVectors
+from augbench.text import lexicon
 from benchmarks.leaks import METHODS, VECTORS
 from benchmarks.timing import cache_without_store, gensim_vectors, paragraphs, reviews, row, timed
 

@@ -15,13 +15,13 @@ import numpy as np
 import torch
 import transformers
 
-from augbench.augmenters import AUGMENTERS
-from augbench.augmenters.generation import requests_for
-from augbench.augmenters.llm import PROMPTS
 from augbench.engines.chat import LocalChat, Question
 from augbench.engines.masked import Gap
 from augbench.engines.neighbours import WordVectors
 from augbench.engines.settings import ChatSettings
+from augbench.transforms.augmenters import AUGMENTERS
+from augbench.transforms.augmenters.generation import requests_for
+from augbench.transforms.augmenters.llm import PROMPTS
 from benchmarks.timing import cache_without_store, gensim_vectors, paragraphs, reviews, row, timed
 
 FORWARD, BACKWARD = "google-t5/t5-small", "google/flan-t5-base"

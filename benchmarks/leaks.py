@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 import augbench
-from augbench.analysis.twins import find_twins
+from augbench.corpus.twins import find_twins
 from benchmarks.timing import drawn, row, timed
 
 VECTORS, OPPOSITES = {"vectors": "word2vec_sample"}, {"opposites": "a:b", "flipped": 1}

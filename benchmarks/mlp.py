@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from joblib import Parallel, delayed
 
-from augbench import sequences
+from augbench.classifiers import sequences
 from augbench.classifiers.base import Fit, Pool
 from augbench.classifiers.mlp import Mlp
 from augbench.engines.hardware import choose_device, cores

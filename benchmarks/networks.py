@@ -13,14 +13,13 @@ import torch
 import transformers
 from torch import nn
 
-from augbench import sequences
-from augbench.classifiers import CLASSIFIERS
+from augbench.classifiers import CLASSIFIERS, sequences
 from augbench.classifiers.base import Fit, Pool
 from augbench.classifiers.embeddings import started
 from augbench.classifiers.vocabulary import numbered, vocabulary_of
-from augbench.downloads.models import find_model
 from augbench.engines.hardware import choose_device
 from augbench.engines.settings import DEFAULT_ENCODER
+from augbench.storage.downloads.models import find_model
 from benchmarks.timing import labelled, row, timed
 
 TEST_ROWS = 1000

@@ -6,8 +6,8 @@ import sys
 import numpy as np
 import regex
 
-from augbench.corpus.contractions import expand_contractions
-from augbench.corpus.steps import STEPS, run_steps
+from augbench.text.contractions import expand_contractions
+from augbench.text.steps import STEPS, run_steps
 from benchmarks.timing import row, rows_of, timed
 
 CHAIN = ("contractions", "strip", "lower", "stop_words", "min_length", "lemmas", "tfidf_filter")

@@ -15,8 +15,8 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from augbench.downloads.models import find_model
 from augbench.engines.settings import DEFAULT_ENCODER
+from augbench.storage.downloads.models import find_model
 from benchmarks.timing import cache_without_store, row, rows_of
 
 

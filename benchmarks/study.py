@@ -17,11 +17,11 @@ import pandas as pd
 import yaml
 from joblib import Parallel, delayed
 
-from augbench import paths
 from augbench.corpus.splits import Splits
-from augbench.downloads.models import find_model
 from augbench.engines.hardware import cores
 from augbench.engines.settings import DEFAULT_ENCODER
+from augbench.storage import paths
+from augbench.storage.downloads.models import find_model
 from benchmarks.timing import cache_without_store, row, timed
 
 ADDED, GRID = "rs", (0.25, 1, 4, 16, 64, 256, 1024)

@@ -11,13 +11,13 @@ from unittest.mock import patch
 
 import numpy as np
 
-from augbench import paths
 from augbench.corpus.labels import class_numbers
 from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Origin
-from augbench.downloads.assembly import table_of
-from augbench.downloads.catalog import catalog
-from augbench.downloads.gensim_environment import gensim_python
+from augbench.storage import paths
+from augbench.storage.downloads.assembly import table_of
+from augbench.storage.downloads.catalog import catalog
+from augbench.storage.downloads.gensim_environment import gensim_python
 
 
 def rows_of(dataset: str):

@@ -11,15 +11,15 @@ import time
 
 import numpy as np
 
+from augbench.classifiers.sequences import Curriculum
 from augbench.classifiers.tuned import Tuned
 from augbench.corpus.labels import class_numbers
 from augbench.corpus.splits import Split, take_stratified
 from augbench.corpus.units import find_units
-from augbench.downloads.models import find_model
 from augbench.engines.settings import DEFAULT_ENCODER
 from augbench.experiment.fits import Trainer
 from augbench.experiment.pools import Material, grounds
-from augbench.sequences import Curriculum
+from augbench.storage.downloads.models import find_model
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
 from benchmarks.timing import row, rows_of

@@ -10,10 +10,10 @@ import torch
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.util import batch_to_device
 
-from augbench.augmenters.generation import requests_for
-from augbench.augmenters.vector_space import Dropout, Mixup, Noise
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
+from augbench.transforms.augmenters.generation import requests_for
+from augbench.transforms.augmenters.vector_space import Dropout, Mixup, Noise
 from benchmarks.timing import cache_without_store, paragraphs, reviews, row, timed
 
 COPIES, BATCH = 3, 32

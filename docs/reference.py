@@ -9,9 +9,9 @@ import yaml
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from augbench.classifiers.sequences import Curriculum
 from augbench.corpus.settings import Evaluation
 from augbench.engines.settings import EncoderSettings, Language
-from augbench.sequences import Curriculum
 from augbench.study.schema import Dataset, Study
 
 PAGE = Path(__file__).with_suffix(".md")

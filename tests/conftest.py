@@ -5,9 +5,9 @@ import threading
 import pytest
 from platformdirs import user_cache_path
 
-from augbench.downloads.fetch import fetch
-from augbench.downloads.gensim_environment import gensim_python
 from augbench.engines.hardware import choose_device
+from augbench.storage.downloads.fetch import fetch
+from augbench.storage.downloads.gensim_environment import gensim_python
 from tests import made
 
 # Before any test module imports torch: threads that share cores spend their time waiting.

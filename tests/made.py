@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pandas as pd
 import yaml
 
-from augbench.downloads.gensim_environment import gensim_python
+from augbench.storage.downloads.gensim_environment import gensim_python
 
 TOPICS = {
     "shipping": "parcel courier delivery package address box late lost",

@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
-from augbench.analysis.curves import Curve
-from augbench.analysis.wrong_labels import wrong_labels
 from augbench.classifiers import CLASSIFIERS
+from augbench.classifiers.sequences import Curriculum
 from augbench.corpus.labels import class_numbers
 from augbench.experiment.advice import confusions, learning_curve, suspects
+from augbench.experiment.analysis.curves import Curve
+from augbench.experiment.analysis.wrong_labels import wrong_labels
 from augbench.experiment.fits import Trainer
 from augbench.experiment.outcomes import Outcome
 from augbench.experiment.pools import Material, grounds
-from augbench.sequences import Curriculum
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
 from tests import made

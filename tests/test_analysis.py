@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
 
-from augbench.analysis.intervals import Design, Estimate, Scores
-from augbench.analysis.metrics import chosen_metric, per_class, score
-from augbench.analysis.verdicts import holm, verdict
+from augbench.experiment.analysis.intervals import Design, Estimate, Scores
+from augbench.experiment.analysis.metrics import chosen_metric, per_class, score
+from augbench.experiment.analysis.verdicts import holm, verdict
 
 
 def guesses(seed, rows=40, classes=6):

@@ -8,7 +8,7 @@ import pytest
 
 import augbench
 from augbench import UserError
-from augbench.commands import predict
+from augbench.cli import predict
 from augbench.corpus.formats import source
 from augbench.corpus.settings import Reading
 from augbench.corpus.table import read_table

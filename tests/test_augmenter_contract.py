@@ -6,21 +6,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from augbench import lexicon
-from augbench.augmenters import AUGMENTERS, base, contract
-from augbench.augmenters.base import BlendAugmenter, TextAugmenter, VectorAugmenter
-from augbench.augmenters.contract import ODD
-from augbench.augmenters.edits import CarefulAugmenter
-from augbench.augmenters.generation import (
+from augbench.common.errors import UserError
+from augbench.engines.encoder import Encoder
+from augbench.engines.settings import EncoderSettings
+from augbench.storage.downloads.catalog import catalog
+from augbench.text import lexicon
+from augbench.transforms.augmenters import AUGMENTERS, base, contract
+from augbench.transforms.augmenters.base import BlendAugmenter, TextAugmenter, VectorAugmenter
+from augbench.transforms.augmenters.contract import ODD
+from augbench.transforms.augmenters.edits import CarefulAugmenter
+from augbench.transforms.augmenters.generation import (
     augment_parts,
     augment_rows,
     augment_vectors,
     requests_for,
 )
-from augbench.downloads.catalog import catalog
-from augbench.engines.encoder import Encoder
-from augbench.engines.settings import EncoderSettings
-from augbench.errors import UserError
 from tests.made import tickets
 
 ROWS = tickets(10).assign(row_id=np.arange(10) * 7)

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from augbench.balancing import balanced, class_quotas, copies_per_row
 from augbench.experiment.summary import Designs, judge, summarise
 from augbench.report.wording import on_augmentation
 from augbench.study.arms import Arm
+from augbench.transforms.balancing import balanced, class_quotas, copies_per_row
 from tests import made
 from tests.test_classifiers import CLASSIFIERS, Fit, Pool, real_pool
 from tests.test_experiment import folds_of, outcome_with

@@ -5,8 +5,9 @@ import time
 
 import pytest
 
-from augbench import cache, store
-from augbench.errors import UserError
+from augbench.common.errors import UserError
+from augbench.storage import pruning as cache
+from augbench.storage import store
 from tests import made
 from tests.test_store import fetch
 

@@ -7,8 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 
-from augbench import sequences
-from augbench.classifiers import CLASSIFIERS
+from augbench.classifiers import CLASSIFIERS, sequences
 from augbench.classifiers.base import Fit, Pool, cross_entropy
 from augbench.classifiers.saving import load_weights, save_weights
 from augbench.corpus.labels import class_numbers

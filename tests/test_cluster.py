@@ -7,7 +7,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from augbench import paths
+from augbench.storage import paths
 from tests import made
 
 pytestmark = pytest.mark.cluster

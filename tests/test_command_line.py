@@ -4,8 +4,8 @@ import pytest
 import yaml
 from typer.testing import CliRunner
 
-from augbench import launch
-from augbench.cli import app
+from augbench.cli import launch
+from augbench.cli.app import app
 from augbench.corpus import writing
 from augbench.study.loading import load_study, read_settings
 from tests import made

@@ -14,10 +14,10 @@ import pandas as pd
 import pytest
 
 import augbench
-from augbench import atomic
-from augbench.hashing import files_digest
-from augbench.launch import run_study
-from augbench.study.folder import claim, distrust_unrecorded
+from augbench.cli.launch import run_study
+from augbench.storage import atomic
+from augbench.storage.hashing import files_digest
+from augbench.workflow.folder import claim, distrust_unrecorded
 from tests import made
 
 LONG = bool(os.environ.get("AUGBENCH_MANY_KILLS"))
@@ -169,7 +169,7 @@ def test_ctrl_c_shows_no_command_or_traceback(tmp_path, empty_cache):
             time.sleep(0.02)
         os.killpg(run.pid, signal.SIGINT)
         printed = run.communicate()[1]
-    assert run.returncode and "augbench.stages" not in printed and "Traceback" not in printed
+    assert run.returncode and "augbench.workflow" not in printed and "Traceback" not in printed
 
 
 def test_unrecorded_receipts_are_dropped_unless_their_run_is_at_work(tmp_path):

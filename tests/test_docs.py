@@ -9,8 +9,8 @@ import pytest
 import typer.main
 import yaml
 
-from augbench import paths
-from augbench.cli import app
+from augbench.cli.app import app
+from augbench.storage import paths
 from augbench.study.schema import Study
 from tests import made
 

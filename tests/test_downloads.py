@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from augbench.common.errors import UserError
 from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Reading
-from augbench.downloads import fetch as fetching
-from augbench.downloads.assembly import table_of
-from augbench.downloads.catalog import Entry, catalog
-from augbench.downloads.models import find_model
-from augbench.errors import UserError
+from augbench.storage.downloads import fetch as fetching
+from augbench.storage.downloads.assembly import table_of
+from augbench.storage.downloads.catalog import Entry, catalog
+from augbench.storage.downloads.models import find_model
 
 
 @pytest.fixture

@@ -7,25 +7,25 @@ import pandas as pd
 import pytest
 from benchmarks import calibration
 
-from augbench.analysis.intervals import Design
-from augbench.augmenters import AUGMENTERS
-from augbench.augmenters.generation import augment_rows
 from augbench.classifiers import CLASSIFIERS
+from augbench.classifiers.sequences import Curriculum
 from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import make_splits
-from augbench.corpus.steps import TfidfFilter
 from augbench.corpus.units import find_units
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
+from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.choice import choose
 from augbench.experiment.fits import Trainer
 from augbench.experiment.outcomes import Outcome
 from augbench.experiment.pools import Material, grounds
 from augbench.experiment.summary import Designs, judge, summarise
 from augbench.report.wording import on_augmentation
-from augbench.sequences import Curriculum
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
+from augbench.text.steps import TfidfFilter
+from augbench.transforms.augmenters import AUGMENTERS
+from augbench.transforms.augmenters.generation import augment_rows
 from tests.made import tickets
 from tests.test_classifiers import small, tiny_encoder  # noqa: F401
 

@@ -14,7 +14,7 @@ from compression import zstd
 from augbench.corpus.formats import source
 from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Reading
-from augbench.hashing import file_sha256
+from augbench.storage.hashing import file_sha256
 from tests.made import write_csv
 from tests.test_reading import HEADED, ROWS, pairs, refusal
 

@@ -9,20 +9,20 @@ import pandas as pd
 import pytest
 
 import augbench
-from augbench import launch
-from augbench.augmenters.reversal import flip_labels
 from augbench.classifiers import CLASSIFIERS
+from augbench.classifiers.sequences import Curriculum
+from augbench.cli import launch
+from augbench.common.errors import UserError
 from augbench.corpus.splits import Split
-from augbench.corpus.steps import MinLength, TfidfFilter
-from augbench.errors import UserError
 from augbench.experiment.audit import audited
 from augbench.experiment.fits import Trainer
 from augbench.experiment.pools import grounds
-from augbench.report.published import published
-from augbench.sequences import Curriculum
+from augbench.papers import PAPERS
 from augbench.study.arms import Arm
 from augbench.study.loading import load_study, read_settings
 from augbench.study.recipe import Recipe
+from augbench.text.steps import MinLength, TfidfFilter
+from augbench.transforms.augmenters.reversal import flip_labels
 from tests import made
 from tests.test_experiment import folds_of, material_of
 
@@ -185,7 +185,9 @@ def test_the_preset_names_what_its_user_must_supply_and_runs_without_it(
         (tmp_path / name).touch()
     study = load_study(read_settings(file), file)
     ours = {(name, id) for name in study.datasets for id in study.augmenters_of(name)}
-    assert {(r["dataset"], r["augmenter"]) for r in published(study.paper, "accuracy")} <= ours
+    assert {
+        (r["dataset"], r["augmenter"]) for r in PAPERS[study.paper].published("accuracy")
+    } <= ours
 
 
 def test_a_study_with_an_audit_that_changes_no_result(tmp_path):

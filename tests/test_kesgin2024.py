@@ -8,19 +8,20 @@ import pytest
 from benchmarks.calibration import NETWORK, pool_of
 from scipy import stats
 
-from augbench import launch, sequences
-from augbench.analysis.verdicts import signed_confidence
+from augbench.classifiers import sequences
 from augbench.classifiers.base import cross_entropy
 from augbench.classifiers.mlp import Mlp
+from augbench.cli import launch
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
 from augbench.experiment.fits import Trainer
 from augbench.experiment.pools import Ground, grounds
-from augbench.report.published import published
+from augbench.papers import PAPERS
+from augbench.papers.kesgin2024.significance import signed_confidence
 from augbench.study.arms import Arm, arms_of
 from augbench.study.loading import load_study, read_settings
-from augbench.study.plan import Plan
 from augbench.study.recipe import Recipe
+from augbench.workflow.plan import Plan
 from tests import made
 from tests.test_experiment import folds_of, material_of
 
@@ -117,11 +118,11 @@ def test_the_papers_test():
 def test_the_presets_hold_the_whole_grid_in_few_jobs(name, datasets):
     file = launch.presets()[name]
     study = load_study(read_settings(file), file)
-    assert {row["augmenter"] for row in published("kesgin2024", "times")} == {
+    assert {row["augmenter"] for row in PAPERS["kesgin2024"].published("times")} == {
         a.id for a in study.augmenters
     }
     assert set(study.datasets) - {"trec"} <= {
-        row["dataset"] for row in published("kesgin2024", "heatmap")
+        row["dataset"] for row in PAPERS["kesgin2024"].published("heatmap")
     }
     assert len(study.datasets) == datasets and len(arms_of(study, "mlp", "gpt2")) == 2 * 3 * 9
     assert len(Plan(study).receipts()) < 50 * datasets

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 import augbench
-from augbench.commands.augment import augment_file
-from augbench.corpus import steps
-from augbench.corpus.language import detect_language, is_english
+from augbench.cli.augment import augment_file
 from augbench.corpus.settings import Reading
+from augbench.text import steps
+from augbench.text.language import detect_language, is_english
 from tests import made
 
 

@@ -5,12 +5,12 @@ import pytest
 import torch
 import transformers
 
+from augbench.common.errors import UserError
 from augbench.engines.causal import CausalLM, Prompt
 from augbench.engines.decoding import sample
 from augbench.engines.masked import Gap, MaskedLM
 from augbench.engines.neighbours import WordVectors
 from augbench.engines.translator import Translator
-from augbench.errors import UserError
 from tests import made
 
 TEXTS = ["Help", *made.tickets(5)["text"]]

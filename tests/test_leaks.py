@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import augbench
-from augbench.analysis.twins import find_twins
+from augbench.corpus.twins import find_twins
 from tests import made
 
 

@@ -5,15 +5,15 @@ import re
 import pandas as pd
 import pytest
 
-from augbench.augmenters import AUGMENTERS
-from augbench.augmenters.base import Rejected, Request
-from augbench.augmenters.generation import augment_rows
-from augbench.augmenters.model_based import checked
 from augbench.engines.backbone import Backbone
 from augbench.engines.causal import CausalLM
 from augbench.engines.masked import MaskedLM
 from augbench.engines.translator import Hypothesis, Translator
-from augbench.segmenting import sentences
+from augbench.text.segmenting import sentences
+from augbench.transforms.augmenters import AUGMENTERS
+from augbench.transforms.augmenters.base import Rejected, Request
+from augbench.transforms.augmenters.generation import augment_rows
+from augbench.transforms.augmenters.model_based import checked
 from tests import made
 
 SIX = "I ordered a desk. It came today. One leg was bent. I called. Nobody answered. Refund me."

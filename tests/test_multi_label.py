@@ -9,15 +9,15 @@ from sklearn import metrics as reference
 from sklearn.preprocessing import MultiLabelBinarizer
 
 import augbench
-from augbench.analysis.decisions import best_threshold
-from augbench.analysis.metrics import per_class, score
+from augbench.common.errors import UserError
 from augbench.corpus.dataset import prepare
 from augbench.corpus.labels import class_names, class_numbers
 from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Evaluation, Origin, Reading
 from augbench.corpus.splits import make_splits
 from augbench.corpus.writing import SUFFIXES, write_table
-from augbench.errors import UserError
+from augbench.experiment.analysis.decisions import best_threshold
+from augbench.experiment.analysis.metrics import per_class, score
 from tests import made
 
 TEXTS = [f"This is text number {word}" for word in ("one", "two", "three", "four", "five")]

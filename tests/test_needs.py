@@ -8,12 +8,12 @@ from fnmatch import fnmatch
 
 import pytest
 
-from augbench import atomic, paths
 from augbench.engines.hardware import choose_device, least_busy
-from augbench.study import layout
+from augbench.storage import atomic, paths
 from augbench.study.loading import load_study
-from augbench.study.needs import Needs
-from augbench.study.plan import Plan
+from augbench.workflow import layout
+from augbench.workflow.needs import Needs
+from augbench.workflow.plan import Plan
 from tests import made
 
 

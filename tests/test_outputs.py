@@ -11,10 +11,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from augbench.commands import predict
+from augbench.cli import predict
+from augbench.common.errors import UserError
 from augbench.corpus.settings import Reading
 from augbench.corpus.writing import check_target, write_table
-from augbench.errors import UserError
 from augbench.export.model import Model
 from tests.made import write_csv
 from tests.test_reading import pairs

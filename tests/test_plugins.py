@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 
 import augbench
-from augbench import paths
 from augbench.api import text_augmenter
-from augbench.augmenters import contract
-from augbench.augmenters.generation import augment_rows
-from augbench.augmenters.supplied import Supplied
-from augbench.errors import UserError
-from augbench.hashing import file_sha256
+from augbench.common.errors import UserError
+from augbench.storage import paths
+from augbench.storage.hashing import file_sha256
 from augbench.study.loading import load_study
+from augbench.transforms.augmenters import contract
+from augbench.transforms.augmenters.generation import augment_rows
+from augbench.transforms.augmenters.supplied import Supplied
 from tests import made
 
 TYPOS = paths.WORKFLOW / "examples" / "typos.py"

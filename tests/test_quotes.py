@@ -8,10 +8,10 @@ import pytest
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 import augbench
-from augbench.analysis.decisions import Decision, boosts_for
-from augbench.analysis.metrics import score
 from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import Splits, newest_split
+from augbench.experiment.analysis.decisions import Decision, boosts_for
+from augbench.experiment.analysis.metrics import score
 from tests import made
 from tests.test_leaks import prose
 

@@ -4,10 +4,10 @@ import random
 import pandas as pd
 import pytest
 
+from augbench.common.errors import UserError
 from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Reading
 from augbench.corpus.writing import write_table
-from augbench.errors import UserError
 from tests.made import write_csv
 
 ROWS = [

@@ -11,17 +11,17 @@ from fnmatch import fnmatch
 
 import pytest
 
-from augbench import atomic, paths
-from augbench.augmenters import AUGMENTERS
 from augbench.classifiers import CLASSIFIERS
 from augbench.corpus.settings import Evaluation
-from augbench.corpus.steps import STEPS
+from augbench.storage import atomic, paths
 from augbench.study.schema import Dataset, Study
+from augbench.text.steps import STEPS
+from augbench.transforms.augmenters import AUGMENTERS
 from tests import made
 
 # Each dry run is a fork, which spares importing Snakemake fifty times.
 PLANNER = """
-import os, sys, snakemake.cli, augbench.study.specs
+import os, sys, snakemake.cli, augbench.workflow.specs
 for line in sys.stdin:
     if not os.fork():
         try:

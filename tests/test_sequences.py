@@ -3,7 +3,15 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from augbench.sequences import PADDING, SEQUENCES, Budget, Curriculum, Lesson, batches, survivors
+from augbench.classifiers.sequences import (
+    PADDING,
+    SEQUENCES,
+    Budget,
+    Curriculum,
+    Lesson,
+    batches,
+    survivors,
+)
 
 RNG = np.random.default_rng(0)
 LESSON = Lesson(np.arange(2000) >= 1000, np.arange(2000) % 4, RNG.random(2000))

@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from augbench.common.errors import UserError
 from augbench.corpus.dataset import prepare
 from augbench.corpus.settings import Evaluation, Origin
 from augbench.corpus.splits import make_splits
 from augbench.corpus.units import find_units
-from augbench.errors import UserError
 from tests.made import tickets
 
 

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from augbench.corpus import steps
-from augbench.corpus.steps import by_scope, run_steps
+from augbench.text import steps
+from augbench.text.steps import by_scope, run_steps
 from tests.made import tickets
 
 

@@ -3,8 +3,8 @@ import stat
 import pyarrow as pa
 import pytest
 
-from augbench import store
-from augbench.store import Store
+from augbench.storage import store
+from augbench.storage.store import Store
 
 
 def fetch(keys, asked, identity=None, suffix="", fail_at=None):

@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 
 from augbench import api
-from augbench.augmenters.base import Labelled
-from augbench.augmenters.eda import RandomDeletion
-from augbench.augmenters.permutation import Permutation
-from augbench.commands.augment import augment_file
+from augbench.cli.augment import augment_file
+from augbench.common.errors import UserError
 from augbench.corpus.settings import Reading
 from augbench.corpus.writing import SUFFIXES
-from augbench.errors import UserError
+from augbench.transforms.augmenters.base import Labelled
+from augbench.transforms.augmenters.eda import RandomDeletion
+from augbench.transforms.augmenters.permutation import Permutation
 from tests import made
 
 

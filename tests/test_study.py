@@ -8,12 +8,12 @@ import pytest
 import yaml
 from packaging.requirements import Requirement
 
-from augbench import paths
-from augbench.errors import UserError
-from augbench.study import folder
+from augbench.common.errors import UserError
+from augbench.storage import paths
 from augbench.study.arms import Arm, arms_of, left_out
 from augbench.study.loading import load_study, read_settings
 from augbench.study.schema import Study
+from augbench.workflow import folder
 from tests.made import write_study
 
 TREC = {"datasets": {"trec": {}}}
@@ -101,7 +101,8 @@ def test_a_folder_belongs_to_one_study_and_one_run(tmp_path):
 
 def test_planning_imports_no_heavy_library():
     heavy = {"torch", "pandas", "sklearn", "transformers", "nltk", "gensim", "scipy"}
-    script = f"import sys, augbench.launch, augbench.study.plan; print({heavy} & set(sys.modules))"
+    planning = "augbench.cli.launch, augbench.workflow.driver"
+    script = f"import sys, {planning}; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 

@@ -9,10 +9,10 @@ from benchmarks.networks import PlainTextCnn
 
 from augbench.classifiers.textcnn import TextCnn
 from augbench.classifiers.training import seeded
+from augbench.common.errors import UserError
 from augbench.engines.settings import Vectors
 from augbench.engines.word2vec import load_vectors
-from augbench.errors import UserError
-from augbench.segmenting import tokens
+from augbench.text.segmenting import tokens
 from tests import made
 from tests.test_classifiers import NOTHING, TEST, TINY_CNN, fit_of, fitted, real_pool
 

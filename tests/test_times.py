@@ -3,10 +3,10 @@ import json
 import pandas as pd
 import pytest
 
+from augbench.common.errors import UserError
 from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Reading
 from augbench.corpus.writing import write_table
-from augbench.errors import UserError
 from tests.made import write_csv
 
 DAYS = ["2024-02-01", "2024-05-25", None, "2023-09-03"]

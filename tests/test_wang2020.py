@@ -11,17 +11,17 @@ import pytest
 import torch
 
 import augbench
-from augbench import launch
 from augbench.classifiers.consensus import CONTROLS
 from augbench.classifiers.fusion import disagreement
 from augbench.classifiers.training import seeded
+from augbench.cli import launch
+from augbench.common.errors import UserError
 from augbench.engines.settings import View
 from augbench.engines.translator import Translator
 from augbench.engines.views import translated
-from augbench.errors import UserError
 from augbench.experiment.pools import grounds
 from augbench.experiment.summary import summarise
-from augbench.report.published import published
+from augbench.papers import PAPERS
 from augbench.report.wording import headline
 from augbench.study.arms import Arm
 from augbench.study.loading import load_study, read_settings
@@ -214,7 +214,7 @@ def test_the_preset_has_every_published_cell():
     file = launch.presets()["wang2020"]
     study = load_study(read_settings(file), file)
     ours = {(name, m.variant, m.view) for name in study.datasets for m in study.classifiers}
-    stated = published("wang2020", "accuracy")
+    stated = PAPERS["wang2020"].published("accuracy")
     assert ours == {(r["dataset"], r["variant"], r["language"]) for r in stated if r["language"]}
     assert study.classifiers_of("mr")["nl_static"].vectors.name == "word2vec-google-news-300"
     assert not study.classifiers_of("mr")["nl_rand"].assets()

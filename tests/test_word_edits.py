@@ -7,9 +7,9 @@ from itertools import permutations
 import pytest
 
 import augbench
-from augbench import lexicon
-from augbench.augmenters.permutation import new_orderings
-from augbench.augmenters.words import Words
+from augbench.text import lexicon
+from augbench.transforms.augmenters.permutation import new_orderings
+from augbench.transforms.augmenters.words import Words
 
 pytestmark = pytest.mark.usefixtures("wordnet")
 TWENTY = " ".join(f"w{letter}" for letter in "abcdefghijklmnopqrst")

@@ -11,7 +11,7 @@ import pytest
 from sklearn.metrics import accuracy_score, f1_score
 
 import augbench
-from augbench import paths
+from augbench.storage import paths
 from augbench.study.loading import read_settings
 from tests import made
 from tests.conftest import LASTING_CACHE

@@ -4,13 +4,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from augbench.api import augment, load
-    from augbench.augmenters.base import Rejected
-    from augbench.augmenters.plugin import Plugin
-    from augbench.errors import UserError
+    from augbench.common.errors import UserError
+    from augbench.transforms.augmenters.base import Rejected
+    from augbench.transforms.augmenters.plugin import Plugin
 
 __version__ = "0.3.0"
 __all__ = ["Plugin", "Rejected", "UserError", "augment", "load"]
-_MODULES = {"Plugin": "augmenters.plugin", "Rejected": "augmenters.base", "UserError": "errors"}
+_MODULES = {
+    "Plugin": "transforms.augmenters.plugin",
+    "Rejected": "transforms.augmenters.base",
+    "UserError": "common.errors",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,3 +1,3 @@
-from augbench.cli import main
+from augbench.cli.app import main
 
 main()

@@ -9,11 +9,11 @@ from typing import Any
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
-from augbench.augmenters import AnyAugmenter
-from augbench.augmenters.base import TextAugmenter
-from augbench.augmenters.generation import Copies, augment_parts
-from augbench.balancing import MAX_COPIES
-from augbench.corpus.language import (
+from augbench.common.errors import UserError, counted, some
+from augbench.common.settings import explained
+from augbench.engines.hardware import Device
+from augbench.export.model import Model, text_list
+from augbench.text.language import (
     MIXED,
     detect_language,
     english_only,
@@ -21,11 +21,11 @@ from augbench.corpus.language import (
     is_english,
     needs_english,
 )
-from augbench.engines.hardware import Device
-from augbench.errors import UserError, counted, some
-from augbench.export.model import Model, text_list
-from augbench.segmenting import has_lone_surrogate
-from augbench.settings import explained
+from augbench.text.segmenting import has_lone_surrogate
+from augbench.transforms.augmenters import AnyAugmenter
+from augbench.transforms.augmenters.base import TextAugmenter
+from augbench.transforms.augmenters.generation import Copies, augment_parts
+from augbench.transforms.balancing import MAX_COPIES
 
 # The size of the copies that are made at a time.
 CHARACTERS_AT_ONCE = 20_000_000

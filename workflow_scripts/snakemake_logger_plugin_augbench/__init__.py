@@ -15,7 +15,7 @@ from rich.table import Column
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from augbench.errors import ERROR_PREFIX, interruption
+from augbench.common.errors import ERROR_PREFIX, interruption
 
 POLL_SECONDS = 0.3
 # Where there is no terminal to redraw, a line is printed this often.

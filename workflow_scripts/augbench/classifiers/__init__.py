@@ -12,7 +12,7 @@ from augbench.classifiers.mlp import Mlp
 from augbench.classifiers.textcnn import TextCnn
 from augbench.classifiers.tfidf import Tfidf
 from augbench.classifiers.tuned import Tuned
-from augbench.settings import by_name, chosen_from
+from augbench.common.settings import by_name, chosen_from
 
 CLASSIFIERS: dict[str, type[Classifier]] = by_name(
     Tfidf, Linear, Mlp, BiLstm, TextCnn, Consensus, Tuned

@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
+from augbench.classifiers.sequences import Budget
+from augbench.common.settings import Contender, LanguageCode
 from augbench.corpus.labels import decided, rarest_label
 from augbench.engines.hardware import Device
 from augbench.engines.settings import EncoderSettings, Vectors
-from augbench.sequences import Budget
-from augbench.settings import Contender, LanguageCode
 
 #: A checkpoint or regularisation, or one for each stage of training.
 Chosen = Any

@@ -8,10 +8,10 @@ from pydantic import NonNegativeFloat, PositiveInt
 
 from augbench.classifiers.base import Fit, Fitted, Pool
 from augbench.classifiers.textcnn import Branch, TextCnn
+from augbench.common.settings import LanguageCode
 from augbench.engines.hardware import Device, choose_device
 from augbench.engines.settings import Vectors
-from augbench.hashing import seed_from
-from augbench.settings import LanguageCode
+from augbench.storage.hashing import seed_from
 
 if TYPE_CHECKING:
     from augbench.classifiers.convolution import Convolutional

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from augbench import atomic
 from augbench.classifiers.base import Weights
+from augbench.storage import atomic
 
 VOCABULARY, MULTI_LABEL = "vocabulary", "multi_label"
 

@@ -16,7 +16,7 @@ from torch.nn.functional import softplus
 from torch.optim.adam import adam
 
 from augbench.classifiers.base import Fit, Fitted, Pool, Weights
-from augbench.sequences import PADDING
+from augbench.classifiers.sequences import PADDING
 
 # Weights in one stack. A CPU is fastest while they fit its cache; a GPU wants many.
 STACKED_WEIGHTS = {"cpu": 720_000, "cuda": 120_000_000}

@@ -8,9 +8,9 @@ from pydantic import Field, PositiveInt
 
 from augbench.classifiers.base import Fit, Fitted, Pool, Portable, Stopping, Weights
 from augbench.classifiers.vocabulary import WordClassifier, numbered, vocabulary_of
+from augbench.common.settings import Asset
 from augbench.engines.hardware import Device, choose_device
 from augbench.engines.settings import Vectors
-from augbench.settings import Asset
 
 if TYPE_CHECKING:
     from augbench.classifiers.convolution import Convolutional

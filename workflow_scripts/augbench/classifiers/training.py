@@ -10,9 +10,9 @@ from torch.nn import functional
 from torch.optim.adamw import adamw
 
 from augbench.classifiers.base import Fit, Pool, Stopping, cross_entropy
+from augbench.classifiers.sequences import PADDING
 from augbench.corpus.labels import decided
 from augbench.engines.batching import in_order, run_batches, token_batches
-from augbench.sequences import PADDING
 
 TOKEN_BUDGET = {"cpu": 4096, "cuda": 131_072}
 

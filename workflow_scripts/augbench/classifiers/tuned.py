@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Literal, Self
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from augbench import atomic, paths
 from augbench.classifiers.base import (
     Chosen,
     Fit,
@@ -20,10 +19,11 @@ from augbench.classifiers.base import (
     activated,
 )
 from augbench.classifiers.calibration import best_sharpness
+from augbench.classifiers.sequences import Budget
+from augbench.common.settings import Asset
 from augbench.engines.hardware import Device, choose_device
 from augbench.engines.settings import EncoderSettings
-from augbench.sequences import Budget
-from augbench.settings import Asset
+from augbench.storage import atomic, paths
 
 if TYPE_CHECKING:
     from augbench.classifiers.centroids import Centroids

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import PositiveInt
 
 from augbench.classifiers.base import SteppedClassifier
-from augbench.segmenting import tokens
+from augbench.text.segmenting import tokens
 
 #: The number of every word that the vocabulary lacks, and of an empty text's only word.
 UNKNOWN = 0

@@ -7,7 +7,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from augbench.errors import INTERRUPTED
+from augbench.common.errors import INTERRUPTED
 
 
 class Command(TyperCommand):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
-from augbench.errors import UserError
+from augbench.common.errors import UserError
 
 if TYPE_CHECKING:
     from augbench.corpus.settings import Reading
@@ -67,9 +67,9 @@ def method_settings(pairs: list[str] | None, protect: list[str] | None = None) -
 
 
 def reading(context: typer.Context, *files: Path) -> "Reading":
+    from augbench.common.settings import checked
     from augbench.corpus.formats import check_options
     from augbench.corpus.settings import Reading
-    from augbench.settings import checked
 
     how = checked(Reading, "", **options_of(Reading, context))
     check_options(how, *files)

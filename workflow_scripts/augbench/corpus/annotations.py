@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from augbench.common.errors import UserError, some, unknown
 from augbench.corpus.exports import settled
 from augbench.corpus.exports.base import Unfit
 from augbench.corpus.label_cells import Sets
 from augbench.corpus.records import LABEL_NAMES, plain
 from augbench.corpus.settings import Reading
 from augbench.corpus.table import Table
-from augbench.errors import UserError, some, unknown
 
 
 class Annotations(NamedTuple):

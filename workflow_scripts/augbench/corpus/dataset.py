@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from augbench.common.errors import UserError, counted, some, unknown
 from augbench.corpus.label_cells import LabelType, list_hint, one_spelling
 from augbench.corpus.labels import class_numbers, rarest_label
-from augbench.corpus.language import detect_language
 from augbench.corpus.rows import Rows, read_rows
 from augbench.corpus.settings import Column, Evaluation, Origin
 from augbench.corpus.splits import (
@@ -18,13 +18,13 @@ from augbench.corpus.splits import (
     Splits,
     has_reserve,
     make_splits,
-    normalised,
     take_stratified,
     unscored_classes,
 )
 from augbench.corpus.units import find_units, with_near_duplicates
-from augbench.errors import UserError, counted, some, unknown
-from augbench.hashing import seed_from
+from augbench.storage.hashing import seed_from
+from augbench.text.language import detect_language
+from augbench.text.segmenting import normalised
 
 MAX_ROWS = 200_000
 MAX_CLASSES = 1_000

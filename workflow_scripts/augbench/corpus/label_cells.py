@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
+from augbench.common.errors import UserError, counted, some
 from augbench.corpus.labels import Label
 from augbench.corpus.records import as_cell, unpacked
 from augbench.corpus.settings import Column, Reading
 from augbench.corpus.table import Table
-from augbench.errors import UserError, counted, some
 
 FLAGS = {
     **dict.fromkeys(("1", "1.0", "true", "yes", "y", "x"), True),

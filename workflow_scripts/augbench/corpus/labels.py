@@ -1,12 +1,13 @@
 """Labels as arrays: a class number per row or, if multi-label, rows x classes of booleans."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 #: One row's label as users see it: a name or, if multi-label, a sorted list of names.
 Label = str | list[str]
+Metric = Literal["accuracy", "macro_f1", "micro_f1", "label_accuracy"]
 
 
 def class_numbers(

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from augbench.common.errors import UserError, counted
 from augbench.corpus.annotations import asked_question, only_question, read_annotations
 from augbench.corpus.exports.base import UNLABELLED
 from augbench.corpus.label_cells import LabelType, as_labels, label_columns, label_sets, label_type
@@ -13,7 +14,6 @@ from augbench.corpus.records import LABEL_NAMES, plain
 from augbench.corpus.settings import Column, Reading
 from augbench.corpus.table import Table, read_table
 from augbench.corpus.times import holds_dates, read_times
-from augbench.errors import UserError, counted
 
 MAX_CHARACTERS = 100_000
 #: What `augment` writes beside the text and the label.

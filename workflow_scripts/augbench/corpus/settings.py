@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from augbench.settings import ClassName, LanguageCode, Pattern, Settings
+from augbench.common.settings import ClassName, LanguageCode, Pattern, Settings
 
 #: A name in the header, or a 0-based number.
 Column = NonNegativeInt | str

@@ -1,18 +1,16 @@
 """Splits of real rows. A unit of rows that belong together is never divided."""
 
-import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-import regex
 
-from augbench import atomic
+from augbench.common.errors import UserError
 from augbench.corpus.labels import label_sets, rarest_label
 from augbench.corpus.settings import Evaluation
-from augbench.errors import UserError
-from augbench.hashing import seed_from
+from augbench.storage import atomic
+from augbench.storage.hashing import seed_from
 
 UNUSED, TRAIN, VALIDATION, TEST, RESERVE = range(5)
 NEWEST_SHARE = 0.2
@@ -66,15 +64,6 @@ class Splits:
     def load(cls, path: Path) -> "Splits":
         with np.load(path) as saved:
             return cls(saved["roles"], saved["units"], tuple(saved["unscored"].tolist()))
-
-
-_SPACE_OR_PUNCTUATION = regex.compile(r"[\s\p{P}\p{Cf}]+")
-
-
-def normalised(text: str) -> str:
-    """What two texts share if they differ only in case, spacing or punctuation."""
-    folded = unicodedata.normalize("NFKC", text).casefold()
-    return _SPACE_OR_PUNCTUATION.sub("", folded) or folded.strip()
 
 
 def _strata(labels: np.ndarray, units: np.ndarray) -> np.ndarray:

@@ -7,13 +7,13 @@ from statistics import fmean
 
 import regex
 
+from augbench.common.errors import UserError, some
 from augbench.corpus.exports import tool_of
 from augbench.corpus.exports.base import Columns, Tool
 from augbench.corpus.formats import read_records
 from augbench.corpus.formats.grid import repeats
 from augbench.corpus.records import LABEL_NAMES, TEXT_NAMES, Field, Records, Request, plain
 from augbench.corpus.settings import Column, Reading, as_list
-from augbench.errors import UserError, some
 
 
 @dataclass

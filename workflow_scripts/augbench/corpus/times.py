@@ -7,9 +7,9 @@ import pandas as pd
 import regex
 from pandas.tseries.api import guess_datetime_format
 
+from augbench.common.errors import UserError
 from augbench.corpus.settings import Reading
 from augbench.corpus.table import Table
-from augbench.errors import UserError
 
 MONTH = (
     "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"

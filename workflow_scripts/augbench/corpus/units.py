@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from augbench.corpus.likeness import Corpus
-from augbench.corpus.splits import normalised
+from augbench.text.segmenting import normalised
 
 # Near-duplicates share at least this much of their words, by number and by rarity.
 ALIKE, STRICTER = 0.5, 0.1

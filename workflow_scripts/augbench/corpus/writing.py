@@ -13,11 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from augbench import atomic
+from augbench.common.errors import UserError, counted, unknown
+from augbench.common.progress import say
 from augbench.corpus.marks import needs_mark
 from augbench.corpus.records import Written, as_cell, as_json_value, to_json
-from augbench.errors import UserError, counted, unknown
-from augbench.progress import say
+from augbench.storage import atomic
 
 #: The version of the result tables' layout, kept in each Parquet file's metadata.
 FORMAT = 1

@@ -6,10 +6,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+from augbench.common.errors import UserError
 from augbench.engines.hardware import Device, choose_device, cores, fast_precision
 from augbench.engines.pretrained import Pretrained
 from augbench.engines.settings import Precision
-from augbench.errors import UserError
 
 PROBES = (
     "Where is my parcel?",

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from augbench.common.errors import UserError
 from augbench.engines.hardware import Device
 from augbench.engines.settings import ChatSettings
-from augbench.errors import UserError
-from augbench.hashing import digest
-from augbench.store import Store
+from augbench.storage.hashing import digest
+from augbench.storage.store import Store
 
 VERSION = 1
 

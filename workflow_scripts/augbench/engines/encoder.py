@@ -12,8 +12,8 @@ from augbench.engines.batching import in_order, run_batches, token_batches
 from augbench.engines.hardware import Device
 from augbench.engines.pooling import Pooling
 from augbench.engines.settings import EncoderSettings
-from augbench.hashing import digest
-from augbench.store import Store
+from augbench.storage.hashing import digest
+from augbench.storage.store import Store
 
 VERSION = 1
 # Texts are tokenised and sorted this many at a time, which bounds memory.

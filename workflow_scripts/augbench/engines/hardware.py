@@ -13,9 +13,9 @@ from typing import Literal
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from augbench import paths
-from augbench.errors import UserError
-from augbench.hashing import digest
+from augbench.common.errors import UserError
+from augbench.storage import paths
+from augbench.storage.hashing import digest
 
 Device = Literal["auto", "cpu", "cuda"]
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from augbench.common.errors import UserError
 from augbench.engines.backbone import Backbone
 from augbench.engines.batching import in_order
-from augbench.errors import UserError
 
 # The layers from token vectors to the vocabulary, in each family of models.
 HEADS = (

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from augbench.downloads.gensim_environment import GensimError, run_gensim
-from augbench.downloads.models import fingerprint
-from augbench.downloads.vectors import find_vectors
+from augbench.common.errors import UserError
 from augbench.engines.pretrained import derived
-from augbench.errors import UserError
-from augbench.store import Store
+from augbench.storage.downloads.gensim_environment import GensimError, run_gensim
+from augbench.storage.downloads.models import fingerprint
+from augbench.storage.downloads.vectors import find_vectors
+from augbench.storage.store import Store
 
 PICKLES = (".kv", ".model", ".pkl", ".pickle", ".wordvectors")
 # Similarities are held for this many words and candidates at a time.

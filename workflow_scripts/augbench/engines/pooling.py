@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from safetensors.numpy import load_file
 
-from augbench.downloads.models import ModelFiles
-from augbench.errors import UserError
+from augbench.common.errors import UserError
+from augbench.storage.downloads.models import ModelFiles
 
 POOLINGS = {
     "mean": lambda tokens: tokens.mean(axis=0),

@@ -10,9 +10,9 @@ from typing import Any, cast
 
 from filelock import FileLock
 
-from augbench import atomic, paths
-from augbench.downloads.models import find_model, local_fingerprint
-from augbench.errors import UserError, some
+from augbench.common.errors import UserError, some
+from augbench.storage import atomic, paths
+from augbench.storage.downloads.models import find_model, local_fingerprint
 
 # These models reserve their first two positions.
 OFFSET_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet")

@@ -12,9 +12,9 @@ import requests
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
+from augbench.common.errors import UserError
 from augbench.engines.chat import Question, Replies, Reply
 from augbench.engines.settings import ChatSettings
-from augbench.errors import UserError
 
 # Not OPENAI_API_KEY: a study from someone else must not send that key to its own server.
 KEY_VARIABLE = "AUGBENCH_LLM_KEY"

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from augbench.settings import Asset, LanguageCode, Settings, located
+from augbench.common.settings import Asset, LanguageCode, Settings, located
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from augbench.engines.base import PROBES, Engine
 from augbench.engines.batching import run_batches, token_batches
-from augbench.hashing import digest
-from augbench.store import Store
+from augbench.storage.hashing import digest
+from augbench.storage.store import Store
 
 # Raise both versions of `back_translation` with it.
 VERSION = 1

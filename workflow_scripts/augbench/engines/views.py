@@ -6,7 +6,7 @@ from augbench.engines.hardware import Device
 from augbench.engines.pretrained import kept
 from augbench.engines.settings import View
 from augbench.engines.translator import Hypothesis, Translator
-from augbench.segmenting import sentences
+from augbench.text.segmenting import sentences
 
 
 def translated(

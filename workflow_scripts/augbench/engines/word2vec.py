@@ -7,14 +7,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from augbench.downloads.gensim_environment import run_gensim
-from augbench.downloads.models import fingerprint
+from augbench.common.errors import UserError
 from augbench.engines.hardware import cores
 from augbench.engines.neighbours import WordVectors
 from augbench.engines.pretrained import derived, kept
 from augbench.engines.settings import Vectors
-from augbench.errors import UserError
-from augbench.segmenting import tokens
+from augbench.storage.downloads.gensim_environment import run_gensim
+from augbench.storage.downloads.models import fingerprint
+from augbench.text.segmenting import tokens
 
 CORPUS_WIDTH = 300
 

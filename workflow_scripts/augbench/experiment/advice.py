@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from augbench.analysis.curves import Curve
-from augbench.analysis.metrics import Metric, score
-from augbench.analysis.wrong_labels import wrong_labels
-from augbench.corpus.labels import Label, as_marks, class_names, rarest_label, rows_differ
+from augbench.corpus.labels import Label, Metric, as_marks, class_names, rarest_label, rows_differ
 from augbench.corpus.splits import TEST, Split, Splits, take_stratified
+from augbench.experiment.analysis.curves import Curve
+from augbench.experiment.analysis.metrics import score
+from augbench.experiment.analysis.wrong_labels import wrong_labels
 from augbench.experiment.fits import Trained
 from augbench.experiment.outcomes import Outcome
-from augbench.hashing import seed_from
+from augbench.storage.hashing import seed_from
 
 SHARES = (0.25, 0.5)
 CURVE_SPLITS = 10

@@ -10,12 +10,13 @@ from itertools import groupby
 import numpy as np
 from pydantic import BaseModel
 
-from augbench.analysis.metrics import Metric, metrics_for, score, score_of_nothing
+from augbench.common.errors import UserError
+from augbench.corpus.labels import Metric
 from augbench.corpus.splits import UNUSED, Splits
-from augbench.errors import UserError
+from augbench.experiment.analysis.metrics import metrics_for, score, score_of_nothing
 from augbench.experiment.fits import Trainer
 from augbench.experiment.pools import Ground
-from augbench.hashing import seed_from
+from augbench.storage.hashing import seed_from
 from augbench.study.arms import Arm
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from augbench.analysis.intervals import Design, Scores
-from augbench.analysis.metrics import Metric
+from augbench.corpus.labels import Metric
+from augbench.experiment.analysis.intervals import Design, Scores
 from augbench.experiment.outcomes import Outcome
 from augbench.study.arms import Arm
 

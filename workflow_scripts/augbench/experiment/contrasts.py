@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel
 
-from augbench.analysis import verdicts
-from augbench.analysis.intervals import Design, Scores
 from augbench.classifiers.consensus import AVERAGE, NO_CONSENSUS, SOURCE, TWO_SOURCES
+from augbench.experiment.analysis import verdicts
+from augbench.experiment.analysis.intervals import Design, Scores
 from augbench.study.arms import Arm
 from augbench.study.schema import NONE
 

@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from augbench import sequences
-from augbench.analysis.decisions import Decision, best_threshold, boosts_for
-from augbench.analysis.metrics import Metric
+from augbench.classifiers import sequences
 from augbench.classifiers.base import (
     Chosen,
     Classifier,
@@ -19,13 +17,14 @@ from augbench.classifiers.base import (
     cross_entropy,
 )
 from augbench.classifiers.consensus import CONTROLS
-from augbench.corpus.labels import as_marks, rarest_label
+from augbench.classifiers.sequences import SEQUENCES, Curriculum, Lesson
+from augbench.common.progress import say
+from augbench.corpus.labels import Metric, as_marks, rarest_label
 from augbench.corpus.splits import Split
 from augbench.engines.hardware import Device
+from augbench.experiment.analysis.decisions import Decision, best_threshold, boosts_for
 from augbench.experiment.pools import Ground
-from augbench.hashing import seed_from
-from augbench.progress import say
-from augbench.sequences import SEQUENCES, Curriculum, Lesson
+from augbench.storage.hashing import seed_from
 from augbench.study.arms import VANILLA, Arm
 from augbench.study.schema import NONE, TWICE_REAL
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from augbench import atomic
 from augbench.classifiers.base import Chosen
 from augbench.experiment.fits import Trained
+from augbench.storage import atomic
 from augbench.study.arms import Arm
 
 

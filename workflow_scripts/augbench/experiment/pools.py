@@ -8,18 +8,23 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from augbench.augmenters.base import Blend, BlendAugmenter, TextAugmenter, VectorAugmenter
-from augbench.augmenters.generation import augment_rows, augment_vectors, requests_for
-from augbench.balancing import balanced, copies_per_row
 from augbench.classifiers.base import Pool
+from augbench.common.errors import UserError
 from augbench.corpus.labels import as_marks, class_names, class_numbers
 from augbench.corpus.splits import Split
-from augbench.corpus.steps import Step, run_steps
 from augbench.engines.encoder import Encoder
 from augbench.engines.views import translated
-from augbench.errors import UserError
-from augbench.hashing import seed_from
+from augbench.storage.hashing import seed_from
 from augbench.study.recipe import Recipe
+from augbench.text.steps import Step, run_steps
+from augbench.transforms.augmenters.base import (
+    Blend,
+    BlendAugmenter,
+    TextAugmenter,
+    VectorAugmenter,
+)
+from augbench.transforms.augmenters.generation import augment_rows, augment_vectors, requests_for
+from augbench.transforms.balancing import balanced, copies_per_row
 
 
 class TooFewClasses(UserError):

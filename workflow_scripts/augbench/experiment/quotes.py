@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from augbench.analysis.intervals import Design
-from augbench.analysis.metrics import Metric, metrics_for, per_class, score_of_nothing
-from augbench.corpus.labels import class_sizes
+from augbench.corpus.labels import Metric, class_sizes
 from augbench.corpus.splits import Split
+from augbench.experiment.analysis.intervals import Design
+from augbench.experiment.analysis.metrics import metrics_for, per_class, score_of_nothing
 
 Basis = Literal["folds", "newest rows", "test file"]
 

@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from augbench.analysis import verdicts
-from augbench.analysis.intervals import Design, Scores
-from augbench.analysis.metrics import Metric, metrics_for
-from augbench.augmenters.duplicate import CLASS_WEIGHTS
 from augbench.classifiers.consensus import CONTROLS, SOURCE
+from augbench.classifiers.sequences import SEQUENCES
+from augbench.corpus.labels import Metric
 from augbench.corpus.splits import Splits
+from augbench.experiment.analysis import verdicts
+from augbench.experiment.analysis.intervals import Design, Scores
+from augbench.experiment.analysis.metrics import metrics_for
 from augbench.experiment.choice import choose, validation_scores
 from augbench.experiment.contrasts import Contrast, contrasts
 from augbench.experiment.outcomes import Outcome
 from augbench.experiment.quotes import Quote, quote
-from augbench.sequences import SEQUENCES
 from augbench.study.arms import Arm
 from augbench.study.schema import NONE, TWICE_REAL
+from augbench.transforms.augmenters.duplicate import CLASS_WEIGHTS
 
 
 class Result(BaseModel):

@@ -10,22 +10,23 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 
-from augbench import __version__, atomic
-from augbench.analysis.decisions import Decision
+from augbench import __version__
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.base import Weights
 from augbench.classifiers.saving import load_weights, save_weights
+from augbench.common.errors import UserError
+from augbench.common.settings import explained
 from augbench.corpus.label_cells import LabelType
 from augbench.corpus.labels import class_names, confidence
 from augbench.corpus.settings import Column
-from augbench.corpus.steps import AnyStep, run_steps
-from augbench.downloads.models import find_model
 from augbench.engines.encoder import WINDOW, Encoder
 from augbench.engines.hardware import Device
 from augbench.engines.settings import EncoderSettings, View
 from augbench.engines.views import translated
-from augbench.errors import UserError
-from augbench.settings import explained
+from augbench.experiment.analysis.decisions import Decision
+from augbench.storage import atomic
+from augbench.storage.downloads.models import find_model
+from augbench.text.steps import AnyStep, run_steps
 
 FORMAT = 3
 CARD, WEIGHTS, ENCODER, TRANSLATOR = "model.json", "weights.safetensors", "encoder", "translator"

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from augbench.augmenters.base import Augmenter
 from augbench.corpus.splits import Splits
 from augbench.experiment.advice import Advice
 from augbench.experiment.audit import Leaky
@@ -14,6 +13,7 @@ from augbench.experiment.expectation import Expectation
 from augbench.experiment.summary import Summary
 from augbench.study.arms import Arm
 from augbench.study.schema import Dataset
+from augbench.transforms.augmenters.base import Augmenter
 
 
 @dataclass(frozen=True)

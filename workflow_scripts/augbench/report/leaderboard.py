@@ -1,9 +1,9 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import stdev
 
 import pandas as pd
 
-from augbench.analysis.verdicts import signed_confidence
+from augbench.experiment.summary import Result
 from augbench.report.findings import Findings
 
 COLUMNS = [
@@ -14,27 +14,28 @@ COLUMNS = [
 MULTI_LABEL_COLUMNS = ["micro_f1", "label_accuracy", "label_accuracy_of_nothing"]
 
 
-def leaderboard(found: Sequence[Findings], papers_test: bool) -> pd.DataFrame:
-    """A row per data set and arm, the best score first."""
-    rows = [
-        {
-            "dataset": findings.name,
-            "metric": findings.summary.metric,
-            "control": result.arm.is_control,
-            "exported": result.arm == findings.summary.choice,
-            "score_sd": stdev(result.scores) if len(result.scores) > 1 else None,
-            "signed_confidence": papers_test
-            and signed_confidence(
-                result.scores, findings.summary.result(result.arm.baseline).scores
-            ),
-            **result.arm._asdict(),
-            **dict(result),
-            **result.metrics,
-            "label_accuracy_of_nothing": findings.summary.quote.nothing,
-        }
-        for findings in found
-        for result in sorted(findings.summary.results, key=lambda result: -result.score)
-    ]
+def leaderboard(
+    found: Sequence[Findings], more: Callable[[Findings, Result], dict[str, float]] | None = None
+) -> pd.DataFrame:
+    """A row per data set and arm, the best score first. `more` gives further columns."""
+    rows, added = list[dict](), dict[str, float]()
+    for findings in found:
+        summary = findings.summary
+        for result in sorted(summary.results, key=lambda result: -result.score):
+            added = more(findings, result) if more else {}
+            rows.append(
+                {
+                    "dataset": findings.name,
+                    "metric": summary.metric,
+                    "control": result.arm.is_control,
+                    "exported": result.arm == summary.choice,
+                    "score_sd": stdev(result.scores) if len(result.scores) > 1 else None,
+                    "label_accuracy_of_nothing": summary.quote.nothing,
+                    **result.arm._asdict(),
+                    **dict(result),
+                    **result.metrics,
+                    **added,
+                }
+            )
     multi_label = any(findings.summary.multi_label for findings in found)
-    more = MULTI_LABEL_COLUMNS * multi_label + ["signed_confidence"] * papers_test
-    return pd.DataFrame(rows, columns=COLUMNS + more)
+    return pd.DataFrame(rows, columns=[*COLUMNS, *MULTI_LABEL_COLUMNS * multi_label, *added])

@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from augbench.analysis.verdicts import HELPS
-from augbench.errors import counted
+from augbench.common.errors import counted
+from augbench.experiment.analysis.verdicts import HELPS
 from augbench.report.findings import Findings
 
 

@@ -6,21 +6,20 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from augbench import __version__
-from augbench.progress import duration
-from augbench.report import (
-    figures,
-    haralabopoulos2021,
-    kesgin2024,
-    leakage,
-    next_steps,
-    wang2020,
-    wording,
-)
+from augbench.common.progress import duration
+from augbench.report import figures, leakage, next_steps, wording
 from augbench.report.findings import Findings
 from augbench.study.schema import Study
 
 
-def render(study: Study, found: Sequence[Findings], receipts: Sequence[dict[str, Any]]) -> str:
+def render(
+    study: Study,
+    found: Sequence[Findings],
+    receipts: Sequence[dict[str, Any]],
+    section: str = "",
+    tables: object = None,
+) -> str:
+    """`section` is the text of one more template, which gets the `tables`."""
     templates = Environment(
         loader=PackageLoader("augbench.report"),
         autoescape=True,
@@ -34,6 +33,6 @@ def render(study: Study, found: Sequence[Findings], receipts: Sequence[dict[str,
     templates.globals.update(
         figures=figures, leakage=leakage, next_steps=next_steps, wording=wording
     )
-    templates.globals.update(haralabopoulos=haralabopoulos2021, kesgin=kesgin2024, wang=wang2020)
     templates.globals.update(study=study, version=__version__)
-    return templates.get_template("report.html").render(found=found, receipts=receipts)
+    given = {"section": templates.from_string(section), "tables": tables}
+    return templates.get_template("report.html").render(found=found, receipts=receipts, **given)

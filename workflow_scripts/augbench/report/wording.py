@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from augbench.analysis.metrics import Metric
-from augbench.analysis.verdicts import HELPS, HURTS
-from augbench.augmenters.duplicate import CLASS_WEIGHTS
 from augbench.classifiers.consensus import CONTROLS
+from augbench.common.errors import counted, some
+from augbench.corpus.labels import Metric
 from augbench.corpus.settings import Evaluation
 from augbench.engines.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
-from augbench.errors import counted, some
+from augbench.experiment.analysis.verdicts import HELPS, HURTS
 from augbench.experiment.contrasts import CAUSES, Contrast
 from augbench.experiment.quotes import Quote
 from augbench.experiment.summary import Result, Summary
@@ -20,6 +19,7 @@ from augbench.report.leakage import gaps
 from augbench.report.next_steps import more_labels, wrong_labels
 from augbench.study.arms import VANILLA, Arm
 from augbench.study.schema import BEST_ARM, NONE, TWICE_REAL, Study
+from augbench.transforms.augmenters.duplicate import CLASS_WEIGHTS
 
 METRIC_NAMES = {
     "accuracy": "accuracy",

@@ -3,12 +3,12 @@
 from itertools import product
 from typing import NamedTuple
 
-from augbench.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE
 from augbench.classifiers.base import SteppedClassifier
 from augbench.classifiers.consensus import CONTROLS
-from augbench.errors import some
-from augbench.sequences import SEQUENCES
+from augbench.classifiers.sequences import SEQUENCES
+from augbench.common.errors import some
 from augbench.study.schema import BEST_ARM, NONE, TWICE_REAL, Study
+from augbench.transforms.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE
 
 VANILLA = "vanilla"
 

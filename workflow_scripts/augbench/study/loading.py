@@ -8,15 +8,15 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from augbench import atomic
-from augbench.augmenters.edits import CarefulAugmenter
-from augbench.augmenters.supplied import Supplied
+from augbench.common.errors import UserError, some, unknown
+from augbench.common.settings import explained
 from augbench.corpus.settings import FILES, Evaluation
-from augbench.downloads import catalog
-from augbench.downloads.fetch import to_supply
-from augbench.errors import UserError, some, unknown
-from augbench.settings import explained
+from augbench.storage import atomic
+from augbench.storage.downloads import catalog
+from augbench.storage.downloads.fetch import to_supply
 from augbench.study.schema import Dataset, Study
+from augbench.transforms.augmenters.edits import CarefulAugmenter
+from augbench.transforms.augmenters.supplied import Supplied
 
 
 class _Loader(yaml.SafeLoader):

@@ -1,10 +1,10 @@
-from augbench.augmenters import AnyAugmenter
 from augbench.classifiers.base import Classifier
-from augbench.corpus.steps import AnyStep, by_scope
+from augbench.common.settings import Settings
 from augbench.engines.hardware import Device
 from augbench.engines.settings import EncoderSettings, View
-from augbench.settings import Settings
 from augbench.study.schema import Study
+from augbench.text.steps import AnyStep, by_scope
+from augbench.transforms.augmenters import AnyAugmenter
 
 
 class Recipe(Settings):

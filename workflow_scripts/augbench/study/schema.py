@@ -7,22 +7,22 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator
 
-from augbench.analysis.metrics import Metric
-from augbench.augmenters import AnyAugmenter
-from augbench.augmenters.base import Augmenter
-from augbench.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE, Duplicate
-from augbench.augmenters.reversal import Reversal
-from augbench.balancing import MAX_COPIES
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.base import Classifier
 from augbench.classifiers.consensus import CONTROLS
+from augbench.classifiers.sequences import SEQUENCES, Curriculum
+from augbench.common.errors import unknown
+from augbench.common.settings import LanguageCode, Name, Pattern, Settings
+from augbench.corpus.labels import Metric
 from augbench.corpus.settings import Evaluation, Opposites, Origin
-from augbench.corpus.steps import AnyStep
 from augbench.engines.hardware import Device
 from augbench.engines.settings import EncoderSettings, Language, Translation, View
-from augbench.errors import unknown
-from augbench.sequences import SEQUENCES, Curriculum
-from augbench.settings import LanguageCode, Name, Pattern, Settings
+from augbench.text.steps import AnyStep
+from augbench.transforms.augmenters import AnyAugmenter
+from augbench.transforms.augmenters.base import Augmenter
+from augbench.transforms.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE, Duplicate
+from augbench.transforms.augmenters.reversal import Reversal
+from augbench.transforms.balancing import MAX_COPIES
 
 #: The augmenter of arms that have none.
 NONE = "none"
@@ -118,8 +118,9 @@ class Study(Settings):
     seed: int = 0
     #: `augbench run --out DIR` replaces it with `DIR/results`.
     output: Path = Path("results")
-    #: Adds that paper's tables to the report, with the published figures beside ours.
-    paper: Literal["haralabopoulos2021", "kesgin2024", "wang2020"] | None = None
+    #: Adds a paper's tables to the report, with the published figures beside ours. It takes the
+    #: name of the paper's preset.
+    paper: str | None = None
     #: Filled in on loading: why each data set that only its user can supply is left out.
     missing: list[str] = Field(default_factory=list)
 

@@ -5,6 +5,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from augbench.common.errors import UserError
 from augbench.corpus.formats import folders
 from augbench.corpus.formats.arrow import read_arrow, read_parquet
 from augbench.corpus.formats.delimited import read_delimited
@@ -16,7 +17,6 @@ from augbench.corpus.formats.source import Source, check_size
 from augbench.corpus.formats.workbook import read_workbook
 from augbench.corpus.records import Block, Records, Request
 from augbench.corpus.settings import Reading
-from augbench.errors import UserError
 
 #: The settings that only some formats have a use for.
 OPTIONS = ("header", "separator", "quote", "encoding", "sheet", "pattern")

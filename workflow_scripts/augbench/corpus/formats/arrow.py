@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from augbench.common.errors import UserError
 from augbench.corpus.formats.source import Source, check_size
 from augbench.corpus.records import Block, Field, Records, Request
-from augbench.errors import UserError
 
 BATCH_ROWS = 4096
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from augbench.common.errors import UserError
 from augbench.corpus.formats.grid import (
     TITLE_ROWS,
     Row,
@@ -18,7 +19,6 @@ from augbench.corpus.formats.grid import (
 from augbench.corpus.formats.source import MAX_BYTES, Source
 from augbench.corpus.marks import unmarked
 from augbench.corpus.records import Records, Request, plain
-from augbench.errors import UserError
 
 SEPARATORS = "\t,;|"
 #: In place of a separator, where each row is one cell. No text file that is read holds it.

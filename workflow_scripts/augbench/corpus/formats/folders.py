@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+from augbench.common.errors import UserError, counted, some
 from augbench.corpus.formats.arrow import arrow_batches, from_batches
 from augbench.corpus.formats.grid import Row, in_blocks
 from augbench.corpus.formats.source import Source, check_size, is_readme
 from augbench.corpus.records import Records, Request
-from augbench.errors import UserError, counted, some
-from augbench.hashing import visible_entries
+from augbench.storage.hashing import visible_entries
 
 #: Files of these kinds are not one text each.
 TABLES = (

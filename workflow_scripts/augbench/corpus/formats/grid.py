@@ -9,6 +9,7 @@ from typing import Any
 
 import regex
 
+from augbench.common.errors import UserError, counted
 from augbench.corpus.records import (
     LABEL_NAMES,
     SAMPLED_ROWS,
@@ -21,7 +22,6 @@ from augbench.corpus.records import (
     plain,
 )
 from augbench.corpus.settings import as_list
-from augbench.errors import UserError, counted
 
 TITLE_ROWS = 20
 #: The exports of labelling tools may have no other usual name in their header.

@@ -6,10 +6,10 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+from augbench.common.errors import UserError, some
 from augbench.corpus.formats.grid import from_rows
 from augbench.corpus.formats.source import Source
 from augbench.corpus.records import Block, Field, Records, Request, Written
-from augbench.errors import UserError, some
 
 MAX_CELLS = 200_000_000
 EXAMPLE = '{"text": "Where is my card?", "label": "delivery"}'

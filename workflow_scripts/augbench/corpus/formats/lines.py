@@ -2,11 +2,11 @@
 
 import regex
 
+from augbench.common.errors import UserError
 from augbench.corpus.formats.delimited import SEPARATORS, Dialect, has_header, regularity
 from augbench.corpus.formats.grid import Row, in_blocks
 from augbench.corpus.formats.source import Source
 from augbench.corpus.records import Records, Request
-from augbench.errors import UserError
 
 #: As many research corpora have it.
 NUMBER_FIRST = r"(?P<label>\d+)(?: (?P<text>.*))?"

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import yaml
 
+from augbench.common.errors import UserError
 from augbench.corpus.formats.grid import Row, in_blocks
 from augbench.corpus.formats.source import Source
 from augbench.corpus.records import Records, Request
 from augbench.corpus.settings import Reading
-from augbench.errors import UserError
 
 #: The words in brackets, followed by an entity's name, an object or a list of objects.
 ENTITY = re.compile(r"\[([^\[\]]+)\](?:\([^()]+\)|\{[^{}]+\}|\[\s*\{[^\[\]]*\}\s*\])")

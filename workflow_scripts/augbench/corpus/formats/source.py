@@ -11,9 +11,9 @@ from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from augbench.common.errors import UserError, some, unknown
 from augbench.corpus.settings import Reading
-from augbench.errors import UserError, some, unknown
-from augbench.hashing import is_litter
+from augbench.storage.hashing import is_litter
 
 MAX_BYTES = 1_000_000_000
 BLOCK_BYTES = 1_000_000

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import IO, Any
 from xml.etree import ElementTree
 
+from augbench.common.errors import UserError, some, unknown
 from augbench.corpus.formats.grid import from_rows, is_filled
 from augbench.corpus.formats.source import Source, check_size
 from augbench.corpus.records import Records, Request
-from augbench.errors import UserError, some, unknown
 
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 #: The first and last cell, each as a row and a column.

@@ -1,1 +1,0 @@
-"""The commands that go from file to file, a module each."""

@@ -1,8 +1,0 @@
-from augbench.downloads.catalog import catalog
-from augbench.downloads.fetch import fetch
-from augbench.hashing import file_sha256
-
-
-def run(entry: str) -> dict:
-    folder = fetch(entry)
-    return {"sha256": {f"{entry}/{f}": file_sha256(folder / f) for f in catalog()[entry].files}}

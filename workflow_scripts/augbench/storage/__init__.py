@@ -1,0 +1,1 @@
+"""The store, downloads, atomic writes, digests and paths."""

@@ -1,0 +1,1 @@
+"""Words, sentences, languages, WordNet and the steps that clean a text."""

@@ -1,0 +1,171 @@
+"""A study's jobs, and the files that each waits for."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from augbench.common.settings import Asset, Method
+from augbench.storage.hashing import digest
+from augbench.study.arms import guides, trainings
+from augbench.study.schema import BEST_ARM, NONE, Study
+from augbench.transforms.augmenters.base import SetAugmenter
+from augbench.transforms.augmenters.plugin import Plugin
+from augbench.workflow import layout
+
+#: A job's wildcards.
+Job = dict[str, str]
+# The plan is made before any file is read, so the number of rows is a guess.
+BYTES_A_ROW, CATALOGUE_ROWS, MOST_SHARDS = 100, 10_000, 64
+
+
+def model_key(name: str) -> str:
+    """A model's name as a file name."""
+    return re.sub(r"[^A-Za-z0-9.-]+", "_", Path(name).name)[:60] + "-" + digest(name)[:6]
+
+
+class Plan:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.augmenters = {name: study.augmenters_of(name) for name in study.datasets}
+        self.classifiers = {name: study.classifiers_of(name) for name in study.datasets}
+        assets = [asset for augmenter in study.augmenters for asset in augmenter.assets()]
+        assets += [Asset(own.encoder.model) for own in study.datasets.values() if own.encoder]
+        self.views = {name: study.views_of(name) for name in study.datasets}
+        for name in study.datasets:
+            assets += [
+                asset for model in self.classifiers[name].values() for asset in model.assets()
+            ]
+            assets += [Asset(v.translator) for v in self.views[name].values() if v.translator]
+        self.assets = {model_key(asset.name): asset for asset in assets}
+
+    # The study's jobs.
+
+    def jobs(self, stage: str, dataset: str) -> list[Job]:
+        own = {"dataset": dataset}
+        if stage == "augment":
+            makers = [a for a in self.augmenters[dataset].values() if a and a.makes == "text"]
+            return [own | {"augmenter": maker.id} for maker in makers]
+        if stage == "encode":
+            models, fits = self.classifiers[dataset], self.jobs("train", dataset)
+            ids = {fit["augmenter"] for fit in fits if models[fit["classifier"]].reads == "vectors"}
+            return [own | {"augmenter": augmenter} for augmenter in sorted(ids)]
+        if stage == "translate":
+            models, fits = self.classifiers[dataset], self.jobs("train", dataset)
+            views = {(models[fit["classifier"]].view or "", fit["augmenter"]) for fit in fits}
+            return [
+                own | {"language": view, "augmenter": a}
+                for view, a in sorted(views)
+                if view and a != BEST_ARM
+            ]
+        if stage == "audit" and not self.study.design(dataset).leak_audit:
+            return []
+        if stage in ("train", "audit"):
+            pairs = trainings(self.study, dataset)
+            pairs = [pair for pair in pairs if stage == "train" or pair[1] != BEST_ARM]
+            return [own | {"classifier": c, "augmenter": a} for c, a in pairs]
+        return [own]
+
+    def files(self, stage: str, template: str) -> list[str]:
+        """The template for each of a stage's jobs."""
+        jobs = (job for dataset in self.study.datasets for job in self.jobs(stage, dataset))
+        return [template.format_map(job) for job in jobs]
+
+    def files_of_dataset(self, stage: str, template: str) -> Callable[[Any], list[str]]:
+        return lambda own: [template.format_map(job) for job in self.jobs(stage, own.dataset)]
+
+    def receipts(self) -> list[str]:
+        """Those of all jobs from reading to the export."""
+        stages = layout.STAGES_OF_A_DATASET
+        found = [file for stage in stages for file in self.files(stage, layout.RECEIPT[stage])]
+        jobs = (job for name in self.study.datasets for job in self.jobs("augment", name))
+        return found + [file for job in jobs for file in self.shards(job)]
+
+    def downloads(self) -> list[str]:
+        """The receipts of all that the study's jobs need to have been downloaded."""
+        found = []
+        for name, own in self.study.datasets.items():
+            models, views = self.classifiers[name].values(), self.views[name].values()
+            methods = [*filter(None, self.augmenters[name].values()), *models]
+            found += self._downloads([*(own.preprocessing or []), *methods])
+            found += self._models(Asset(view.translator) for view in views if view.translator)
+            if own.encoder and self.jobs("encode", name):
+                found += self._models([Asset(own.encoder.model)])
+            found += self.downloads_to_read({"dataset": name})
+        return list(dict.fromkeys(found))
+
+    def local_augmenters(self) -> str:
+        """A pattern for the ids of those that stay off a cluster's nodes.
+
+        They take seconds, or need the network.
+        """
+        every = (method for own in self.augmenters.values() for method in own.values() if method)
+        ids = {m.id for m in every if not m.assets() and not isinstance(m, Plugin)}
+        return "|".join(map(re.escape, sorted(ids))) or NONE
+
+    # What jobs wait for, where that depends on the study.
+
+    def downloads_to_read(self, wildcards: Any) -> list[str]:
+        entry = self.study.datasets[wildcards["dataset"]].catalog
+        return [layout.RECEIPT["download"].format(entry=entry)] if entry else []
+
+    def downloads_to_preprocess(self, wildcards: Any) -> list[str]:
+        return self._downloads(self.study.datasets[wildcards.dataset].preprocessing or [])
+
+    def downloads_to_augment(self, wildcards: Any) -> list[str]:
+        augmenter = self.augmenters[wildcards.dataset][wildcards.augmenter]
+        return self._downloads([augmenter] if augmenter else [])
+
+    def shards(self, wildcards: Any) -> list[str]:
+        """The receipts of the jobs that share a large generation, if it is one."""
+        dataset = wildcards["dataset"]
+        method = self.augmenters[dataset][wildcards["augmenter"]]
+        whole = isinstance(method, SetAugmenter) and method.costs_per_fold
+        if not method or not method.runs_model or whole:
+            return []
+        own, design = self.study.datasets[dataset], self.study.design(dataset)
+        guess = own.path.stat().st_size / BYTES_A_ROW if own.path and not own.catalog else 0
+        trained = (design.train or math.inf) * (design.repeats if design.resample else 1)
+        rows = min(own.sample or guess or CATALOGUE_ROWS, trained)
+        count = min(math.ceil(rows * max(self.study.copies) / self.study.shard_size), MOST_SHARDS)
+        shards = [f"{number + 1}of{count}" for number in range(count)] if count > 1 else []
+        return [layout.RECEIPT["shard"].format(**wildcards, shard=shard) for shard in shards]
+
+    def copies(self, wildcards: Any) -> list[str]:
+        augmenter = self.augmenters[wildcards.dataset][wildcards.augmenter]
+        makes_text = augmenter and augmenter.makes == "text"
+        return [layout.AUGMENTED.format_map(wildcards)] if makes_text else []
+
+    def before_encoding(self, wildcards: Any) -> list[str]:
+        if wildcards.augmenter != NONE:
+            return [layout.RECEIPT["encode"].format(dataset=wildcards.dataset, augmenter=NONE)]
+        encoder = self.study.datasets[wildcards.dataset].encoder
+        return self._models([Asset(encoder.model)] if encoder else [])
+
+    def before_training(self, wildcards: Any) -> list[str]:
+        model = self.classifiers[wildcards.dataset][wildcards.classifier]
+        stages = ["encode"] * (model.reads == "vectors") + ["translate"] * bool(model.view)
+        job = {"augmenter": NONE, "language": model.view, **wildcards}
+        return [layout.RECEIPT[stage].format_map(job) for stage in stages] + self._downloads(
+            [model]
+        )
+
+    def before_best_arm(self, wildcards: Any) -> list[str]:
+        """It runs beside the plain fits, unless it may need them as scorers."""
+        own, jobs = wildcards.dataset, guides(self.study, wildcards.dataset)
+        files = [layout.OUTCOMES.format(dataset=own, classifier=c, augmenter=a) for c, a in jobs]
+        scorers = [layout.SCORERS.format_map(wildcards)] * self.study.scores_by_baseline
+        return files + scorers + self.before_training(wildcards)
+
+    def downloads_to_translate(self, wildcards: Any) -> list[str]:
+        translator = self.views[wildcards.dataset][wildcards.language].translator
+        return self._models([Asset(translator)] if translator else [])
+
+    def _downloads(self, methods: Iterable[Method]) -> list[str]:
+        entries = sorted({entry for method in methods for entry in method.resources})
+        files = [layout.RECEIPT["download"].format(entry=entry) for entry in entries]
+        return files + self._models(asset for method in methods for asset in method.assets())
+
+    def _models(self, assets: Iterable[Asset]) -> list[str]:
+        return [layout.RECEIPT["download_model"].format(model=model_key(a.name)) for a in assets]

@@ -1,0 +1,66 @@
+"""Collects a training job's fits, and writes their outcomes and predictions."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from augbench.corpus.labels import class_names, confidence
+from augbench.corpus.splits import Split
+from augbench.corpus.writing import write_table
+from augbench.experiment.fits import Trained
+from augbench.experiment.outcomes import Outcome, save_outcomes
+from augbench.study.arms import Arm
+from augbench.workflow import layout
+from augbench.workflow.files import Files
+
+
+class Recording:
+    def __init__(self, files: Files, splits: list[Split], arms: Iterable[Arm]) -> None:
+        self.files, self.splits = files, splits
+        self.outcomes = defaultdict[Arm, Outcome](Outcome, {arm: Outcome() for arm in arms})
+        self.certainty = defaultdict[Arm, list[np.ndarray]](list)
+
+    def add(self, trained: Trained) -> None:
+        """An arm's fits must come in the order of the splits."""
+        outcome = self.outcomes[trained.arm]
+        if trained.arm == trained.arm.baseline:
+            outcome.believe(trained.test, self.splits[len(outcome.test)].test, len(self.files.rows))
+        outcome.add(trained)
+        self.certainty[trained.arm].append(confidence(trained.test, outcome.test[-1]))
+
+    def save(self, **job: str) -> None:
+        save_outcomes(self.outcomes, self.files.path(layout.OUTCOMES, **job))
+        write_table(self._predictions(), self.files.path(layout.PREDICTIONS, **job))
+
+    def _predictions(self) -> pd.DataFrame:
+        """A row per arm, split and test row."""
+        files, splits, outcomes = self.files, self.splits, self.outcomes
+        sizes, tested = [len(s.test) for s in splits], np.concatenate([s.test for s in splits])
+
+        def named(labels: np.ndarray) -> object:
+            if labels.ndim == 2:
+                return class_names(labels, files.classes)
+            return pd.Categorical.from_codes(labels, files.classes)
+
+        rows = pd.DataFrame(
+            {
+                "repeat": np.repeat([split.repeat for split in splits], sizes).astype(np.int16),
+                "fold": np.repeat([split.fold for split in splits], sizes).astype(np.int16),
+                "row_id": files.rows["row_id"].to_numpy()[tested],
+                "label": named(files.labels[tested]),
+            }
+        )
+        arms = pd.DataFrame(list(outcomes), columns=list(Arm._fields))
+        arms = arms.astype(dict.fromkeys(("classifier", "augmenter", "sequence"), "category"))
+        arms = arms.astype({"copies": np.int16, "keep": float})
+        table = arms.merge(rows, how="cross")
+        predicted = [files.labels[:0], *(part for own in outcomes.values() for part in own.test)]
+        chances = [
+            np.empty(0, np.float32),
+            *(part for arm in outcomes for part in self.certainty[arm]),
+        ]
+        return table.assign(
+            prediction=named(np.concatenate(predicted)), probability=np.concatenate(chances)
+        )

@@ -1,0 +1,98 @@
+import json
+import os
+from pathlib import Path
+
+from augbench.corpus.writing import write_table
+from augbench.experiment.advice import Advice
+from augbench.experiment.audit import Audit
+from augbench.experiment.expectation import Expectation
+from augbench.papers import PAPERS
+from augbench.report.expected import classes_table, expected_table
+from augbench.report.findings import Augmented, Findings
+from augbench.report.leaderboard import leaderboard
+from augbench.report.leakage import audit_table
+from augbench.report.page import render
+from augbench.report.provenance import provenance
+from augbench.report.wording import as_text
+from augbench.storage import atomic
+from augbench.study.arms import left_out
+from augbench.study.schema import Study
+from augbench.transforms.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE
+from augbench.workflow import layout
+from augbench.workflow.files import Files
+from augbench.workflow.plan import Plan
+
+
+def run(study: Study) -> dict:
+    plan = Plan(study)
+    receipts = {path: json.loads(Path(path).read_bytes()) for path in plan.receipts()}
+    downloads = [json.loads(Path(path).read_bytes()) for path in plan.downloads()]
+    atomic.write_json(Path(layout.PROVENANCE), provenance([*downloads, *receipts.values()]))
+    _set_aside_earlier_arms(plan)
+    found = [_findings(study, name, receipts) for name in study.datasets]
+    paper = PAPERS[study.paper](study, found) if study.paper else None
+    write_table(leaderboard(found, paper.columns if paper else None), Path(layout.LEADERBOARD))
+    write_table(expected_table(found), Path(layout.EXPECTED))
+    write_table(classes_table(found), Path(layout.CLASSES))
+    if any(findings.audit for findings in found):
+        write_table(audit_table(found), Path(layout.LEAK_AUDIT))
+    else:
+        Path(layout.LEAK_AUDIT).unlink(missing_ok=True)
+    page = render(study, found, list(receipts.values()), paper.section() if paper else "", paper)
+    atomic.write_text(Path(layout.REPORT), page)
+    atomic.write_text(Path(layout.VERDICT), as_text(study, found))
+    return {}
+
+
+def _set_aside_earlier_arms(plan: Plan) -> None:
+    """Their rows and predictions would pass for those of the present data and study."""
+    for stage, template in (("augment", layout.AUGMENTED), ("train", layout.PREDICTIONS)):
+        current = set(map(Path, plan.files(stage, template)))
+        for dataset in plan.study.datasets:
+            every = template.format(dataset=dataset, classifier="[!.]*", augmenter="*")
+            for file in set(Path().glob(every)) - current:
+                os.renames(file, layout.SUPERSEDED / file)
+
+
+def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings:
+    files = Files(dataset)
+    summary = files.summary
+    own = [receipt for receipt in receipts.values() if receipt["job"].get("dataset") == dataset]
+    augmented = []
+    for method in study.augmenters_of(dataset).values():
+        if method is None or method.id in (DUPLICATE, CLASS_WEIGHTS):
+            continue
+        jobs = [receipt for receipt in own if receipt["job"].get("augmenter") == method.id]
+        stage = "augment" if method.makes == "text" else "encode"
+        made = next((r for r in jobs if r["stage"] == stage and "shard" not in r["job"]), {})
+        fits = {r["job"]["classifier"]: r for r in jobs if r["stage"] == "train"}
+        # The classifier that was chosen is the best judge of labels.
+        judge = fits.get(summary.choice.classifier) or next(iter(fits.values()), {})
+        augmented.append(
+            Augmented(
+                method,
+                files.copies(method.id) if method.makes == "text" else None,
+                made,
+                judge.get("label_drift"),
+                judge.get("survivors", []),
+            )
+        )
+    audits = [files.path(layout.AUDIT, **r["job"]) for r in own if r["stage"] == "audit"]
+    leaky = [arm for file in audits for arm in Audit.model_validate_json(file.read_bytes()).arms]
+    return Findings(
+        dataset,
+        study.datasets[dataset],
+        summary,
+        files.rows,
+        files.texts["text"].tolist(),
+        files.texts["admitted"].to_numpy(),
+        files.splits,
+        files.language,
+        augmented,
+        [note for receipt in own for note in receipt.get("notes", [])] + left_out(study, dataset),
+        own,
+        {one.arm: one for one in leaky},
+        {language: files.translations(language) for language in study.views_of(dataset)},
+        Advice.model_validate_json(files.path(layout.ADVICE).read_bytes()),
+        Expectation.model_validate_json(files.path(layout.EXPECTATION).read_bytes()),
+    )

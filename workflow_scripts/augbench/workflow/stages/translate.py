@@ -1,0 +1,29 @@
+"""Writes the real rows' translations, or fills the store with those of an augmenter's copies."""
+
+from augbench.common.errors import counted
+from augbench.corpus.rows import translation_column
+from augbench.corpus.writing import write_table
+from augbench.engines.views import translated
+from augbench.experiment.pools import grounds
+from augbench.study.recipe import Recipe
+from augbench.study.schema import NONE
+from augbench.workflow import layout
+from augbench.workflow.files import Files
+
+
+def run(dataset: str, language: str, recipe: Recipe, augmenter: str = NONE) -> dict:
+    files, view = Files(dataset), recipe.view
+    assert view is not None
+    if recipe.augmenter:
+        splits = [] if files.is_idle(recipe.augmenter) else files.splits.each()
+        return {"pools": sum(1 for _ in grounds(files.material(recipe), recipe, None, splits))}
+    if not view.translator:
+        texts = files.rows[translation_column(language)].tolist()
+        faults = texts.count("")
+    else:
+        files.check_language(view.source)
+        texts, faults = translated(files.rows["text"].tolist(), view, recipe.device)
+    table = files.rows[["row_id"]].assign(text=texts)
+    write_table(table, files.path(layout.TRANSLATIONS, language=language))
+    note = f"{counted(faults, 'translation')} into {language!r} came out empty or cut off."
+    return {"notes": [note] if faults else []}
