@@ -17,15 +17,15 @@ from collections import Counter
 import numpy as np
 from joblib import Parallel, delayed
 
-from augbench.classifiers.base import Pool
 from augbench.classifiers.mlp import Mlp
 from augbench.classifiers.sequences import Curriculum
+from augbench.corpus.pool import RowPool
 from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import make_splits
 from augbench.engines.hardware import cores
 from augbench.experiment.fits import Trainer
-from augbench.experiment.outcomes import Outcome
-from augbench.experiment.pools import Ground
+from augbench.experiment.outcomes import ArmPredictions
+from augbench.experiment.pools import SharedPool
 from augbench.experiment.summary import Designs, judge
 from augbench.study.arms import Arm
 from benchmarks.timing import row
@@ -46,7 +46,7 @@ def pool_of(features, labels, copied_labels=()):
     sources = np.arange(len(labels) + len(copied_labels)) % len(labels)
     copy = np.arange(len(sources)) // len(labels)
     targets = np.eye(2, dtype=np.float32)[np.concatenate([labels, copied_labels]).astype(int)]
-    return Pool(features[sources].astype(np.float32), targets, sources[:, None], copy, copy > 0)
+    return RowPool(features[sources].astype(np.float32), targets, sources[:, None], copy, copy > 0)
 
 
 def simulate(rows: int, seed: int):
@@ -67,9 +67,9 @@ def simulate(rows: int, seed: int):
         CORRUPT: pool_of(plain, labels, wrong),
     }
     splits = make_splits(labels, np.arange(rows), np.zeros(rows, bool), Evaluation(), seed)
-    outcomes = {arm: Outcome() for arm in pools}
+    outcomes = {arm: ArmPredictions() for arm in pools}
     for number, (arm, pool) in enumerate(pools.items()):
-        ground = Ground(pool, np.ones(len(pool.copy), bool), splits.each(), [])
+        ground = SharedPool(pool, np.ones(len(pool.copy), bool), splits.each(), [])
         trainer = Trainer(NETWORK, ground, Curriculum(), number, "cpu")
         for trained in trainer.train([arm]):
             outcomes[arm].add(trained)

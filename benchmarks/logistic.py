@@ -11,7 +11,8 @@ from threadpoolctl import threadpool_limits
 
 import augbench
 from augbench.classifiers import CLASSIFIERS
-from augbench.classifiers.base import Fit, Pool
+from augbench.classifiers.base import FitRequest
+from augbench.corpus.pool import RowPool
 from augbench.corpus.splits import Split
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
@@ -22,7 +23,7 @@ ROWS, SPLITS, DATASETS = 1000, 10, ("trec", "dbpedia_14")
 
 
 def ours(name, pool, splits, trains):
-    fits = [Fit(own, s.validation, s.test, 0) for own, s in zip(trains, splits, strict=True)]
+    fits = [FitRequest(own, s.validation, s.test, 0) for own, s in zip(trains, splits, strict=True)]
     pairs = zip(CLASSIFIERS[name]().fit(pool, fits, "cpu"), splits, strict=True)
     return [(found.probabilities.argmax(1) == pool.labels(s.test)).mean() for found, s in pairs]
 
@@ -54,7 +55,7 @@ def main() -> None:
         trains = [np.flatnonzero(np.isin(sources, split.train)) for split in splits]
         vectors = Encoder(EncoderSettings()).encode(texts.tolist())
         for name, features in {"tfidf": texts, "linear": vectors}.items():
-            given = (name, Pool(features, *known, copy, copy > 0), splits, trains)
+            given = (name, RowPool(features, *known, copy, copy > 0), splits, trains)
             # The limit reaches only the libraries that are loaded by then.
             for side in (ours, partial(peer, solver="lbfgs")):
                 side(*given[:2], splits[:1], trains[:1])

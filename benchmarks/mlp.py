@@ -11,8 +11,9 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from augbench.classifiers import sequences
-from augbench.classifiers.base import Fit, Pool
+from augbench.classifiers.base import FitRequest
 from augbench.classifiers.mlp import Mlp
+from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import choose_device, cores
 from benchmarks.timing import row, timed
 
@@ -22,7 +23,9 @@ EPOCHS, BATCH, TEST_ROWS = 30, 32, 1000
 def stacked(vectors, labels, train, seeds, device="cpu"):
     count = len(labels)
     targets = np.eye(labels.max() + 1, dtype=np.float32)[labels]
-    pool = Pool(vectors, targets, np.arange(count)[:, None], np.zeros(count), np.zeros(count, bool))
+    pool = RowPool(
+        vectors, targets, np.arange(count)[:, None], np.zeros(count), np.zeros(count, bool)
+    )
     lesson = sequences.Lesson(np.zeros(train, bool), labels[:train])
     plan = partial(
         sequences.batches,
@@ -33,7 +36,8 @@ def stacked(vectors, labels, train, seeds, device="cpu"):
     )
     rows, none, test = np.arange(train), np.empty(0, int), np.arange(train, count)
     fits = [
-        Fit(rows, none, test, seed, partial(plan, np.random.default_rng(seed))) for seed in seeds
+        FitRequest(rows, none, test, seed, partial(plan, np.random.default_rng(seed)))
+        for seed in seeds
     ]
     results = Mlp(input_length=None).fit(pool, fits, device)
     return [(result.probabilities.argmax(axis=1) == labels[train:]).mean() for result in results]

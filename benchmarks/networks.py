@@ -14,9 +14,10 @@ import transformers
 from torch import nn
 
 from augbench.classifiers import CLASSIFIERS, sequences
-from augbench.classifiers.base import Fit, Pool
+from augbench.classifiers.base import FitRequest
 from augbench.classifiers.embeddings import started
 from augbench.classifiers.vocabulary import numbered, vocabulary_of
+from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import choose_device
 from augbench.engines.settings import DEFAULT_ENCODER
 from augbench.storage.downloads.models import find_model
@@ -141,8 +142,8 @@ def order(model, train, seed):
 def ours(model, texts, labels, train, seed):
     rows, targets = np.arange(len(texts)), np.eye(labels.max() + 1, dtype=np.float32)[labels]
     features = np.column_stack([texts, texts]) if model.reads == "pairs" else texts
-    pool = Pool(features, targets, rows[:, None], rows * 0, rows < 0)
-    fit = Fit(rows[:train], rows[:0], rows[train:], seed, partial(order, model, train, seed))
+    pool = RowPool(features, targets, rows[:, None], rows * 0, rows < 0)
+    fit = FitRequest(rows[:train], rows[:0], rows[train:], seed, partial(order, model, train, seed))
     [result] = model.fit(pool, [fit], "auto")
     return result.probabilities.argmax(axis=1)
 

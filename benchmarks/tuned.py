@@ -18,7 +18,7 @@ from augbench.corpus.splits import Split, take_stratified
 from augbench.corpus.units import find_units
 from augbench.engines.settings import DEFAULT_ENCODER
 from augbench.experiment.fits import Trainer
-from augbench.experiment.pools import Material, grounds
+from augbench.experiment.pools import PreparedRows, grounds
 from augbench.storage.downloads.models import find_model
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
@@ -45,7 +45,7 @@ def sampled(dataset: str, count: int, seed: int = 0):
 def ours(texts, labels, classes, model=None):
     """Trains, and returns a function that predicts."""
     model, rows = model or Tuned(), np.arange(len(texts))
-    material = Material(texts.tolist(), labels, list(map(str, range(classes))), rows >= 0)
+    material = PreparedRows(texts.tolist(), labels, list(map(str, range(classes))), rows >= 0)
     [ground] = grounds(material, Recipe(), None, [Split.training_on(rows)])
     [trained] = Trainer(model, ground, Curriculum(), 0, "auto").train([Arm("tuned")])
     return lambda new: model.probabilities(trained.weights, new).argmax(axis=1)

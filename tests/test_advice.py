@@ -10,8 +10,8 @@ from augbench.experiment.advice import confusions, learning_curve, suspects
 from augbench.experiment.analysis.curves import Curve
 from augbench.experiment.analysis.wrong_labels import wrong_labels
 from augbench.experiment.fits import Trainer
-from augbench.experiment.outcomes import Outcome
-from augbench.experiment.pools import Material, grounds
+from augbench.experiment.outcomes import ArmPredictions
+from augbench.experiment.pools import PreparedRows, grounds
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
 from tests import made
@@ -27,7 +27,7 @@ def test_a_gain_is_put_in_rows_by_the_power_law():
 
 
 def studied(rows, labels, classes):
-    material = Material(rows["text"].tolist(), labels, classes, np.ones(len(rows), bool))
+    material = PreparedRows(rows["text"].tolist(), labels, classes, np.ones(len(rows), bool))
     splits, seen = folds_of(labels, np.arange(len(rows))), []
 
     def fit(own):
@@ -35,7 +35,7 @@ def studied(rows, labels, classes):
         [ground] = grounds(material, Recipe(), None, own)
         return Trainer(CLASSIFIERS["tfidf"](), ground, Curriculum(), 0, "cpu").train([Arm("tfidf")])
 
-    outcome = Outcome()
+    outcome = ArmPredictions()
     for trained in fit(splits.each()):
         outcome.add(trained)
         outcome.believe(trained.test, splits.each()[trained.split].test, len(rows))

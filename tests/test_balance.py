@@ -10,7 +10,7 @@ from augbench.report.wording import on_augmentation
 from augbench.study.arms import Arm
 from augbench.transforms.balancing import balanced, class_quotas, copies_per_row
 from tests import made
-from tests.test_classifiers import CLASSIFIERS, Fit, Pool, real_pool
+from tests.test_classifiers import CLASSIFIERS, FitRequest, RowPool, real_pool
 from tests.test_experiment import folds_of, outcome_with
 
 
@@ -39,11 +39,11 @@ def test_the_control_is_scikit_learns_balanced_class_weights():
     labels = real.labels(train)
     extra = np.repeat(train, copies_per_row(labels, 3, balance=True))
     every, copy = np.concatenate([np.arange(150), extra]), np.repeat([0, 1], [150, len(extra)])
-    pool = Pool(real.features[every], real.targets[every], every[:, None], copy, copy < 0)
+    pool = RowPool(real.features[every], real.targets[every], every[:, None], copy, copy < 0)
     rows = np.concatenate([train, 150 + np.arange(len(extra))])
     rows = rows[balanced(pool.labels(rows), copy[rows], 3)]
     [ours] = CLASSIFIERS["linear"](c=[4]).fit(
-        pool, [Fit(rows, test[:0], test, 0, balanced=True)], "cpu"
+        pool, [FitRequest(rows, test[:0], test, 0, balanced=True)], "cpu"
     )
     features = real.features / np.sqrt(real.features[train].var(axis=0).sum())
     model = LogisticRegression(C=4, class_weight="balanced", tol=1e-8, max_iter=2000)

@@ -8,9 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 
 from augbench.classifiers import CLASSIFIERS, sequences
-from augbench.classifiers.base import Fit, Pool, cross_entropy
+from augbench.classifiers.base import FitRequest, cross_entropy
 from augbench.classifiers.saving import load_weights, save_weights
 from augbench.corpus.labels import class_numbers
+from augbench.corpus.pool import RowPool
 from tests.made import multi_label_tickets, tickets
 
 NOTHING = np.empty(0, int)
@@ -58,7 +59,9 @@ def real_pool(reads, classes=3):
     vectors = (2 * np.eye(12)[labels] + noise + 3).astype(np.float32)
     features = vectors if reads == "vectors" else read_as(reads, tickets(150)["text"])
     targets = np.eye(classes, dtype=np.float32)[labels]
-    return Pool(features, targets, np.arange(150)[:, None], np.zeros(150, int), np.zeros(150, bool))
+    return RowPool(
+        features, targets, np.arange(150)[:, None], np.zeros(150, int), np.zeros(150, bool)
+    )
 
 
 def fit_of(rows=TRAIN, validation=VALIDATION, seed=0, epochs=30):
@@ -67,7 +70,7 @@ def fit_of(rows=TRAIN, validation=VALIDATION, seed=0, epochs=30):
         plan = partial(sequences.batches, "vanilla", lesson, sequences.Budget(16, epochs))
         return plan(sequences.Curriculum(), np.random.default_rng(seed))
 
-    return Fit(rows, validation, TEST, seed, batches)
+    return FitRequest(rows, validation, TEST, seed, batches)
 
 
 def fitted(classifier, pool, fit, device="cpu"):
@@ -131,7 +134,7 @@ def test_duplicates_equal_the_baseline_and_changed_copies_share_their_rows_weigh
     baseline = fitted(classifier, pool, fit_of()).probabilities
     copy, fit = np.repeat([0, 1], 150), fit_of(np.concatenate([TRAIN, TRAIN + 150]))
     for changed, tolerance in ((copy < 0, 0), (copy > 0, 0.02)):
-        doubled = Pool(pool.features[twice], pool.targets[twice], twice[:, None], copy, changed)
+        doubled = RowPool(pool.features[twice], pool.targets[twice], twice[:, None], copy, changed)
         np.testing.assert_allclose(
             fitted(classifier, doubled, fit).probabilities, baseline, atol=tolerance, rtol=0
         )

@@ -17,8 +17,8 @@ from augbench.engines.settings import EncoderSettings
 from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.choice import choose
 from augbench.experiment.fits import Trainer
-from augbench.experiment.outcomes import Outcome
-from augbench.experiment.pools import Material, grounds
+from augbench.experiment.outcomes import ArmPredictions
+from augbench.experiment.pools import PreparedRows, grounds
 from augbench.experiment.summary import Designs, judge, summarise
 from augbench.report.wording import on_augmentation
 from augbench.study.arms import Arm
@@ -36,7 +36,7 @@ def material_of(texts, labels, method=None):
         rows = pd.DataFrame({"row_id": range(len(texts)), "text": texts, "label": labels})
         made = augment_rows(AUGMENTERS[method](), rows, 2, 0, stored=False).frame
         copies = made.assign(source=made["source_id"])
-    return Material(texts, labels, ["a", "b"], np.ones(len(texts), bool), copies)
+    return PreparedRows(texts, labels, ["a", "b"], np.ones(len(texts), bool), copies)
 
 
 def folds_of(labels, units, repeats=1):
@@ -140,7 +140,7 @@ def outcome_with(errors, labels, splits, validation_errors=None):
         predicted(s.validation, errors if validation_errors is None else validation_errors)
         for s in parts
     ]
-    return Outcome(validation, [predicted(s.test, errors) for s in parts], [1] * len(parts))
+    return ArmPredictions(validation, [predicted(s.test, errors) for s in parts], [1] * len(parts))
 
 
 def test_the_quoted_score_is_that_of_the_choice_not_the_best_on_test_rows():

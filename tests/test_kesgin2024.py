@@ -15,7 +15,7 @@ from augbench.cli import launch
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
 from augbench.experiment.fits import Trainer
-from augbench.experiment.pools import Ground, grounds
+from augbench.experiment.pools import SharedPool, grounds
 from augbench.papers import PAPERS
 from augbench.papers.kesgin2024.significance import signed_confidence
 from augbench.study.arms import Arm, arms_of
@@ -32,7 +32,7 @@ def trainer():
     labels = np.arange(200) % 2
     features = np.random.default_rng(0).normal(size=(200, 4)) + 3 * labels[:, None] - 1.5
     pool = pool_of(features, labels, labels ^ (np.arange(200) % 8 < 2))
-    ground = Ground(pool, np.ones(400, bool), folds_of(labels, np.arange(200)).each()[:1], [])
+    ground = SharedPool(pool, np.ones(400, bool), folds_of(labels, np.arange(200)).each()[:1], [])
     settings = (NETWORK, ground, sequences.Curriculum(), 0, "cpu")
     [baseline] = Trainer(*settings).train([Arm("mlp")])
     return Trainer(*settings, baselines=[baseline.weights])

@@ -11,7 +11,7 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from augbench.classifiers.sequences import Budget
 from augbench.common.settings import Contender, LanguageCode
-from augbench.corpus.labels import decided, rarest_label
+from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device
 from augbench.engines.settings import EncoderSettings, Vectors
 
@@ -20,37 +20,7 @@ Chosen = Any
 
 
 @dataclass(frozen=True)
-class Pool:
-    """Real rows, then artificial ones. A fit refers to them by position."""
-
-    #: A vector, a text or a pair of texts per row, as the classifier `reads`.
-    features: np.ndarray
-    #: Rows x classes. 0 or 1, except for mixed rows.
-    targets: np.ndarray
-    #: Rows x k: the real rows that each row was made from, the main one first.
-    sources: np.ndarray
-    #: 0 for real rows.
-    copy: np.ndarray
-    #: False for real rows and for copies that equal their source.
-    changed: np.ndarray
-    #: Whether each class is a question of its own, with a sigmoid in place of the softmax.
-    multi_label: bool = False
-
-    @property
-    def classes(self) -> int:
-        return self.targets.shape[1]
-
-    def labels(self, rows: np.ndarray) -> np.ndarray:
-        """A mixed row counts under its larger share."""
-        return decided(self.targets[rows], 0.5 if self.multi_label else None)
-
-    def strata(self, rows: np.ndarray) -> np.ndarray:
-        """One class for each row: its main source's, or the rarest of its labels among `rows`."""
-        return rarest_label(self.labels(self.sources[rows, 0]), self.copy[rows] == 0)
-
-
-@dataclass(frozen=True)
-class Fit:
+class FitRequest:
     rows: np.ndarray
     #: They choose the checkpoint or the regularisation. May be empty.
     validation: np.ndarray
@@ -86,9 +56,9 @@ class Weights:
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FitOutput:
     probabilities: np.ndarray
-    #: The checkpoint or regularisation; see `Fit.fixed`.
+    #: The checkpoint or regularisation; see `FitRequest.fixed`.
     chosen: Chosen
     weights: Weights
     #: Each control's probabilities.
@@ -142,7 +112,7 @@ class Classifier(Contender):
         """In a form that needs no file of the trainer's. It may write in the empty folder."""
         return Portable(self, weights)
 
-    def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
+    def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
         """The fits' results, in order. Each depends only on its own rows and seed."""
         raise NotImplementedError
 

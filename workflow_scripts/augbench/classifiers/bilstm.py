@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from augbench.classifiers.base import Fit, Fitted, Pool, Stopping, Weights
+from augbench.classifiers.base import FitOutput, FitRequest, Stopping, Weights
 from augbench.classifiers.vocabulary import WordClassifier, numbered, vocabulary_of
+from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device, choose_device
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class BiLstm(WordClassifier):
     batch: PositiveInt = 128
     least_updates: NonNegativeInt = 150
 
-    def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
+    def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
         from augbench.classifiers.training import seeded, train
 
         words, place = self.tokenised(pool.features), choose_device(device)
@@ -39,7 +40,7 @@ class BiLstm(WordClassifier):
                 network = self.network(len(vocabulary), pool.classes, pool.multi_label).to(place)
                 chosen = train(network, inputs, pool, fit, Stopping(self.checkpoints))
             weights = Weights(network.arrays(), vocabulary, pool.multi_label)
-            yield Fitted(network.probabilities(inputs[fit.scored]), chosen, weights)
+            yield FitOutput(network.probabilities(inputs[fit.scored]), chosen, weights)
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
         from augbench.classifiers.training import seeded

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveInt
 
-from augbench.classifiers.base import Fit, Fitted, Pool
+from augbench.classifiers.base import FitOutput, FitRequest
 from augbench.classifiers.textcnn import Branch, TextCnn
 from augbench.common.settings import LanguageCode
+from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device, choose_device
 from augbench.engines.settings import Vectors
 from augbench.storage.hashing import seed_from
@@ -52,7 +53,7 @@ class Consensus(TextCnn):
 
         return Fused(branches, self.hidden, self.consensus)
 
-    def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
+    def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
         """What a fit chooses is the updates of the source branch, the other, and both together."""
         words, place = list(map(self.tokenised, pool.features.T)), choose_device(device)
         for fit in fits:
@@ -78,10 +79,10 @@ class Consensus(TextCnn):
                     TWO_SOURCES: self._joined([source, twin], pool, joint)[2],
                 }
             weights = self.weights_of(network, [source, other])
-            yield Fitted(found, [source.chosen, other.chosen, chosen], weights, controls)
+            yield FitOutput(found, [source.chosen, other.chosen, chosen], weights, controls)
 
     def _joined(
-        self, branches: list[Branch], pool: Pool, fit: Fit
+        self, branches: list[Branch], pool: RowPool, fit: FitRequest
     ) -> tuple["Fused", int, np.ndarray]:
         """The second stage, on copies of the branches."""
         from augbench.classifiers.training import seeded, train

@@ -2,8 +2,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from augbench.classifiers.base import Fit, Fitted, Pool, Weights
+from augbench.classifiers.base import FitOutput, FitRequest, Weights
 from augbench.classifiers.logistic import Logistic, learnable, predict, shared_weights
+from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device, choose_device
 
 # Below this many multiplications a step, copying to a GPU costs more than it saves.
@@ -23,7 +24,7 @@ class Linear(Logistic):
     name: str = "linear"
     reads = "vectors"
 
-    def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
+    def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
         for fit in fits:
             rows, shares = shared_weights(pool, fit)
             # The real rows get mean 0 and length 1, so that one range of c suits any encoder.
@@ -46,7 +47,7 @@ class Linear(Logistic):
             weight = best.arrays["weight"] / scale
             arrays = {"weight": weight, "bias": best.arrays["bias"] - centre @ weight}
             weights = Weights(arrays, multi_label=pool.multi_label)
-            yield Fitted(self.probabilities(weights, pool.features[fit.scored]), best.c, weights)
+            yield FitOutput(self.probabilities(weights, pool.features[fit.scored]), best.c, weights)
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
         return predict(weights.arrays, features, weights.multi_label)

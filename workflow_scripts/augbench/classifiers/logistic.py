@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from augbench.classifiers.base import Classifier, Fit, Pool, activated, cross_entropy
+from augbench.classifiers.base import Classifier, FitRequest, activated, cross_entropy
+from augbench.corpus.pool import RowPool
 
 # The size of the logit of a class that no training row has, or that all have.
 CERTAIN = 1e4
@@ -26,7 +27,7 @@ class Logistic(Classifier):
     #: as the validation loss falls.
     c: tuple[PositiveFloat, ...] = Field((0.25, 1, 4, 16, 64, 256, 1024), min_length=1)
 
-    def tuned(self, solve: Solver, pool: Pool, fit: Fit, features: Any) -> Candidate:
+    def tuned(self, solve: Solver, pool: RowPool, fit: FitRequest, features: Any) -> Candidate:
         """`features` are the validation rows'."""
         present, targets = learnable(pool, fit), pool.targets[fit.validation]
         constant = np.where(pool.targets[fit.rows[0]] > 0.5, CERTAIN, -CERTAIN).astype(np.float32)
@@ -51,7 +52,7 @@ class Logistic(Classifier):
         return best
 
 
-def learnable(pool: Pool, fit: Fit) -> np.ndarray:
+def learnable(pool: RowPool, fit: FitRequest) -> np.ndarray:
     """A mask of the classes that some training rows have and others lack."""
     targets = pool.targets[fit.rows]
     return np.asarray(targets.max(axis=0) - targets.min(axis=0) > 1e-4)
@@ -61,7 +62,7 @@ def predict(arrays: dict[str, np.ndarray], features: Any, multi_label: bool) -> 
     return activated(features @ arrays["weight"] + arrays["bias"], multi_label)
 
 
-def shared_weights(pool: Pool, fit: Fit) -> tuple[np.ndarray, np.ndarray]:
+def shared_weights(pool: RowPool, fit: FitRequest) -> tuple[np.ndarray, np.ndarray]:
     """The fit's distinct rows and their weights: a real row and its copies share a weight of 1.
 
     Unweighted, copies would weaken the regulariser and so pass for a gain. Unchanged copies

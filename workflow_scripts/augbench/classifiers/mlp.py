@@ -4,7 +4,8 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from augbench.classifiers.base import Fit, Fitted, Pool, SteppedClassifier, Weights, activated
+from augbench.classifiers.base import FitOutput, FitRequest, SteppedClassifier, Weights, activated
+from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device, choose_device
 
 
@@ -19,7 +20,7 @@ class Mlp(SteppedClassifier):
     input_length: PositiveFloat | None = 4.0
     reads = "vectors"
 
-    def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
+    def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
         from augbench.classifiers.stacked import train_stacked
 
         return train_stacked(

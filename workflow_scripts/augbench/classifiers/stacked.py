@@ -15,8 +15,9 @@ import torch
 from torch.nn.functional import softplus
 from torch.optim.adam import adam
 
-from augbench.classifiers.base import Fit, Fitted, Pool, Weights
+from augbench.classifiers.base import FitOutput, FitRequest, Weights
 from augbench.classifiers.sequences import PADDING
+from augbench.corpus.pool import RowPool
 
 # Weights in one stack. A CPU is fastest while they fit its cache; a GPU wants many.
 STACKED_WEIGHTS = {"cpu": 720_000, "cuda": 120_000_000}
@@ -25,14 +26,14 @@ GATHERED = {"cpu": 2**22, "cuda": 2**28}
 
 
 def train_stacked(
-    pool: Pool,
-    fits: Sequence[Fit],
+    pool: RowPool,
+    fits: Sequence[FitRequest],
     *,
     hidden: Sequence[int],
     learning_rate: float,
     checkpoints: int,
     device: str,
-) -> Iterator[Fitted]:
+) -> Iterator[FitOutput]:
     """A fit with validation rows returns the checkpoint with the least loss on them."""
     features, targets = pool.features, pool.targets
     # Position PADDING is an extra row that gets no gradient.
@@ -101,7 +102,7 @@ class Stack:
         ]
         self.best = [weight.clone() for weight in self.weights]
 
-    def train(self, fits: Sequence[Fit], checkpoints: int) -> np.ndarray:
+    def train(self, fits: Sequence[FitRequest], checkpoints: int) -> np.ndarray:
         """Leaves each model's chosen weights in `best`, and returns their numbers of updates."""
         orders = [self._order(fit) for fit in fits]
         lengths = np.array([len(order) for order in orders])
@@ -128,7 +129,7 @@ class Stack:
                     best[models] = weight[models]
         return chosen
 
-    def _order(self, fit: Fit) -> np.ndarray:
+    def _order(self, fit: FitRequest) -> np.ndarray:
         assert fit.batches is not None
         positions = fit.batches()[: int(fit.fixed) if fit.fixed else None]
         return np.where(positions == PADDING, self.padding, fit.rows.astype(np.int32)[positions])
@@ -215,7 +216,7 @@ class Stack:
             losses = -targets * logits.log_softmax(2)
         return losses.sum((1, 2), dtype=torch.float64).cpu().numpy()
 
-    def results(self, fits: Sequence[Fit], chosen: np.ndarray) -> Iterator[Fitted]:
+    def results(self, fits: Sequence[FitRequest], chosen: np.ndarray) -> Iterator[FitOutput]:
         scored = _padded([fit.scored for fit in fits], self.padding, self.device)
         probabilities = self._activated(self._logits(self.best, scored)).cpu().numpy()
         names = [f"{kind}{n}" for n in range(len(self.best) // 2) for kind in ("weight", "bias")]
@@ -223,4 +224,4 @@ class Stack:
         for model, fit in enumerate(fits):
             arrays = {name: array[model] for name, array in zip(names, best, strict=True)}
             weights = Weights(arrays, multi_label=self.multi_label)
-            yield Fitted(probabilities[model, : len(fit.scored)], int(chosen[model]), weights)
+            yield FitOutput(probabilities[model, : len(fit.scored)], int(chosen[model]), weights)

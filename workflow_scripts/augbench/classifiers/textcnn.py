@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from augbench.classifiers.base import Fit, Fitted, Pool, Portable, Stopping, Weights
+from augbench.classifiers.base import FitOutput, FitRequest, Portable, Stopping, Weights
 from augbench.classifiers.vocabulary import WordClassifier, numbered, vocabulary_of
 from augbench.common.settings import Asset
+from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device, choose_device
 from augbench.engines.settings import Vectors
 
@@ -80,15 +81,20 @@ class TextCnn(WordClassifier):
     def stopping(self) -> Stopping:
         return Stopping(self.checkpoints, "accuracy", self.patience)
 
-    def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
+    def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
         words = self.tokenised(pool.features)
         for fit in fits:
             branch = self.branch(words, self.vectors, pool, fit, choose_device(device))
             found = branch.network.probabilities(branch.inputs[fit.scored])
-            yield Fitted(found, branch.chosen, self.weights_of(branch.network, [branch]))
+            yield FitOutput(found, branch.chosen, self.weights_of(branch.network, [branch]))
 
     def branch(
-        self, words: np.ndarray, vectors: Vectors | None, pool: Pool, fit: Fit, device: str
+        self,
+        words: np.ndarray,
+        vectors: Vectors | None,
+        pool: RowPool,
+        fit: FitRequest,
+        device: str,
     ) -> Branch:
         from augbench.classifiers.training import seeded, train
 

@@ -6,8 +6,9 @@ import numpy as np
 import regex
 from pydantic import Field
 
-from augbench.classifiers.base import Fit, Fitted, Pool, Weights
+from augbench.classifiers.base import FitOutput, FitRequest, Weights
 from augbench.classifiers.logistic import Logistic, Solver, learnable, predict, shared_weights
+from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device
 
 # Words, single marks and emoji; scripts without spaces go by the character.
@@ -25,7 +26,7 @@ class Tfidf(Logistic):
     ngrams: int = Field(2, ge=1, le=4)
     reads = "text"
 
-    def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
+    def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
         # Counting is per row, so it is done once. Each fit takes its vocabulary and idf from
         # its own training rows.
         counter = self._counter()
@@ -48,7 +49,7 @@ class Tfidf(Logistic):
             best = self.tuned(solver, pool, fit, validation @ merge)
             arrays = best.arrays | {"weight": merge @ best.arrays["weight"], "idf": idf}
             weights = Weights(arrays, terms[known].tolist(), pool.multi_label)
-            yield Fitted(predict(arrays, scored, pool.multi_label), best.c, weights)
+            yield FitOutput(predict(arrays, scored, pool.multi_label), best.c, weights)
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
         counts = self._counter(weights.vocabulary).transform(features)

@@ -9,9 +9,10 @@ import torch
 from torch.nn import functional
 from torch.optim.adamw import adamw
 
-from augbench.classifiers.base import Fit, Pool, Stopping, cross_entropy
+from augbench.classifiers.base import FitRequest, Stopping, cross_entropy
 from augbench.classifiers.sequences import PADDING
 from augbench.corpus.labels import decided
+from augbench.corpus.pool import RowPool
 from augbench.engines.batching import in_order, run_batches, token_batches
 
 TOKEN_BUDGET = {"cpu": 4096, "cuda": 131_072}
@@ -98,7 +99,9 @@ def seeded(seed: int = 0, device: str = "cpu") -> Iterator[None]:
             torch.set_flush_denormal(False)
 
 
-def train(network: Network, inputs: np.ndarray, pool: Pool, fit: Fit, stopping: Stopping) -> int:
+def train(
+    network: Network, inputs: np.ndarray, pool: RowPool, fit: FitRequest, stopping: Stopping
+) -> int:
     """Leaves the chosen weights in the network, and returns their number of updates."""
     assert fit.batches is not None
     order = fit.batches()
@@ -127,7 +130,7 @@ def train(network: Network, inputs: np.ndarray, pool: Pool, fit: Fit, stopping: 
 
 
 def _error(
-    probabilities: np.ndarray, pool: Pool, rows: np.ndarray, stopping: Stopping
+    probabilities: np.ndarray, pool: RowPool, rows: np.ndarray, stopping: Stopping
 ) -> tuple[float, float]:
     """The loss breaks ties in accuracy."""
     loss = float(cross_entropy(probabilities, pool.targets[rows], pool.multi_label).sum())

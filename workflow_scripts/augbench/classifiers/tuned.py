@@ -9,9 +9,8 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from augbench.classifiers.base import (
     Chosen,
-    Fit,
-    Fitted,
-    Pool,
+    FitOutput,
+    FitRequest,
     Portable,
     SteppedClassifier,
     Stopping,
@@ -21,6 +20,7 @@ from augbench.classifiers.base import (
 from augbench.classifiers.calibration import best_sharpness
 from augbench.classifiers.sequences import Budget
 from augbench.common.settings import Asset
+from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device, choose_device
 from augbench.engines.settings import EncoderSettings
 from augbench.storage import atomic, paths
@@ -66,7 +66,7 @@ class Tuned(SteppedClassifier):
     def for_more_rows(self, chosen: Chosen, rows: int, more: int) -> Chosen:
         return chosen
 
-    def fit(self, pool: Pool, fits: Sequence[Fit], device: Device) -> Iterator[Fitted]:
+    def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
         """It keeps its final weights. What it chooses is how sharp its probabilities are."""
         from augbench.classifiers.training import seeded, train
 
@@ -95,7 +95,7 @@ class Tuned(SteppedClassifier):
             found = activated(
                 sharpness * logits[np.searchsorted(rows, fit.scored)], pool.multi_label
             )
-            yield Fitted(found, sharpness, Weights(arrays, multi_label=pool.multi_label))
+            yield FitOutput(found, sharpness, Weights(arrays, multi_label=pool.multi_label))
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
         """Of texts or, once exported, of the tuned encoder's vectors."""

@@ -12,8 +12,8 @@ from augbench.corpus.splits import TEST, Split, Splits, take_stratified
 from augbench.experiment.analysis.curves import Curve
 from augbench.experiment.analysis.metrics import score
 from augbench.experiment.analysis.wrong_labels import wrong_labels
-from augbench.experiment.fits import Trained
-from augbench.experiment.outcomes import Outcome
+from augbench.experiment.fits import FoldModel
+from augbench.experiment.outcomes import ArmPredictions
 from augbench.storage.hashing import seed_from
 
 SHARES = (0.25, 0.5)
@@ -49,8 +49,8 @@ class Advice(BaseModel):
 
 
 def learning_curve(
-    fit: Callable[[list[Split]], Iterator[Trained]],
-    whole: Outcome,
+    fit: Callable[[list[Split]], Iterator[FoldModel]],
+    whole: ArmPredictions,
     labels: np.ndarray,
     splits: Splits,
     metric: Metric,
@@ -81,7 +81,7 @@ def learning_curve(
 
 
 def suspects(
-    outcomes: Sequence[Outcome], labels: np.ndarray, classes: list[str], splits: Splits
+    outcomes: Sequence[ArmPredictions], labels: np.ndarray, classes: list[str], splits: Splits
 ) -> pd.DataFrame:
     """`position, suggestion, label_probability` of the labels that look wrong, the worst first."""
     beliefs, votes = np.zeros((len(labels), len(classes)), np.float32), np.zeros((len(labels), 1))
@@ -101,7 +101,7 @@ def suspects(
 
 
 def confusions(
-    outcome: Outcome, labels: np.ndarray, classes: list[str], splits: Splits
+    outcome: ArmPredictions, labels: np.ndarray, classes: list[str], splits: Splits
 ) -> list[Confusion]:
     """The commonest mistakes. With several labels: one is missed where another is wrongly given."""
     rows = np.concatenate([split.test for split in splits.each()[: len(outcome.test)]])

@@ -15,7 +15,7 @@ from augbench.corpus.labels import Metric
 from augbench.corpus.splits import UNUSED, Splits
 from augbench.experiment.analysis.metrics import metrics_for, score, score_of_nothing
 from augbench.experiment.fits import Trainer
-from augbench.experiment.pools import Ground
+from augbench.experiment.pools import SharedPool
 from augbench.storage.hashing import seed_from
 from augbench.study.arms import Arm
 
@@ -34,7 +34,7 @@ class Audit(BaseModel):
     arms: list[Leaky]
 
 
-def leaky_splits(ground: Ground, splits: Splits, copies: int, seed: int) -> Splits:
+def leaky_splits(ground: SharedPool, splits: Splits, copies: int, seed: int) -> Splits:
     """Real rows keep their places, and each copy takes those of a random row of its class.
 
     Rows that preprocessing drops are not tested on either, as if they had never been there.

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from augbench.corpus.labels import Metric
 from augbench.experiment.analysis.intervals import Design, Scores
-from augbench.experiment.outcomes import Outcome
+from augbench.experiment.outcomes import ArmPredictions
 from augbench.study.arms import Arm
 
 
 def validation_scores(
-    outcomes: Mapping[Arm, Outcome], design: Design, metric: Metric, splits: Iterable[int]
+    outcomes: Mapping[Arm, ArmPredictions], design: Design, metric: Metric, splits: Iterable[int]
 ) -> tuple[dict[Arm, Scores], Design]:
     """On those of the splits that have validation rows. Empty if none has."""
     splits = [split for split in splits if len(design.parts[split])]
@@ -23,7 +23,7 @@ def validation_scores(
 
 
 def best_augmented(
-    outcomes: Mapping[Arm, Outcome], design: Design, metric: Metric, splits: Iterable[int]
+    outcomes: Mapping[Arm, ArmPredictions], design: Design, metric: Metric, splits: Iterable[int]
 ) -> Arm:
     """The arm with the best score, however slight its lead; without validation rows, the first."""
     scores, _ = validation_scores(outcomes, design, metric, splits)

@@ -11,7 +11,7 @@ from augbench.classifiers import sequences
 from augbench.classifiers.base import (
     Chosen,
     Classifier,
-    Fit,
+    FitRequest,
     SteppedClassifier,
     Weights,
     cross_entropy,
@@ -23,13 +23,13 @@ from augbench.corpus.labels import Metric, as_marks, rarest_label
 from augbench.corpus.splits import Split
 from augbench.engines.hardware import Device
 from augbench.experiment.analysis.decisions import Decision, best_threshold, boosts_for
-from augbench.experiment.pools import Ground
+from augbench.experiment.pools import SharedPool
 from augbench.storage.hashing import seed_from
 from augbench.study.arms import VANILLA, Arm
 from augbench.study.schema import NONE, TWICE_REAL
 
 
-class Trained(NamedTuple):
+class FoldModel(NamedTuple):
     arm: Arm
     #: A position in the ground's splits.
     split: int
@@ -47,7 +47,7 @@ class Trained(NamedTuple):
 @dataclass(frozen=True)
 class Trainer:
     classifier: Classifier
-    ground: Ground
+    ground: SharedPool
     curriculum: Curriculum
     seed: int
     device: Device
@@ -57,12 +57,12 @@ class Trainer:
     threshold: float | None = None
     #: What predictions aim at.
     metric: Metric = "accuracy"
-    #: For a refit without validation rows; see `Fit.fixed`.
+    #: For a refit without validation rows; see `FitRequest.fixed`.
     fixed: Chosen | None = None
     #: Whether a baseline is followed by its classifier's own controls, if that has any.
     controls: bool = False
 
-    def train(self, arms: Sequence[Arm]) -> Iterator[Trained]:
+    def train(self, arms: Sequence[Arm]) -> Iterator[FoldModel]:
         """Plain training comes first, as it is also the scorer of its rows' curricula."""
         pool, splits = self.ground.pool, range(len(self.ground.splits))
         visible = [self.ground.rows(split) for split in self.ground.splits]
@@ -113,7 +113,7 @@ class Trainer:
 
     def _fit(
         self, wanted: Sequence[tuple[Arm, int, np.ndarray, np.ndarray | None]], scorers: set[Arm]
-    ) -> Iterator[tuple[Trained, np.ndarray | None]]:
+    ) -> Iterator[tuple[FoldModel, np.ndarray | None]]:
         """Takes arm, split, rows and their losses. A scorer also returns its rows' losses."""
         if not wanted:
             return
@@ -132,7 +132,9 @@ class Trainer:
                 "controls": self.controls and arm == arm.baseline,
                 "balanced": self.ground.balance,
             }
-            fits.append(Fit(rows, split.validation, scored, seed, batches, self.fixed, **options))
+            fits.append(
+                FitRequest(rows, split.validation, scored, seed, batches, self.fixed, **options)
+            )
         pool = self.ground.pool
         results = self.classifier.fit(pool, fits, self.device)
         for (arm, number, rows, _), fitted in zip(wanted, results, strict=True):
@@ -142,7 +144,7 @@ class Trainer:
             for which, probabilities in ({arm: fitted.probabilities} | controls).items():
                 validation, test, own = np.split(probabilities, ends)
                 found = (validation, test, fitted.chosen, fitted.weights)
-                trained = Trained(
+                trained = FoldModel(
                     which, number, rows, *found, self._decision(split, rows, validation)
                 )
                 targets = pool.targets[rows]
@@ -186,7 +188,7 @@ def _is_scored_by_plain(arm: Arm) -> bool:
     return scorer == "mixed" or (scorer == "real" and arm.augmenter == NONE)
 
 
-def label_drift(classifier: Classifier, ground: Ground, baseline: Weights) -> float | None:
+def label_drift(classifier: Classifier, ground: SharedPool, baseline: Weights) -> float | None:
     """The share of changed copies that the first split's baseline puts in another class.
 
     Only copies of training rows that it classifies correctly count. With several labels, its

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from augbench.classifiers.base import Chosen
-from augbench.experiment.fits import Trained
+from augbench.experiment.fits import FoldModel
 from augbench.storage import atomic
 from augbench.study.arms import Arm
 
 
 @dataclass
-class Outcome:
+class ArmPredictions:
     """Each list has an item per split."""
 
     #: Predicted labels.
@@ -28,7 +28,7 @@ class Outcome:
     #: Only of a baseline: rows x classes, the sum of each row's probabilities as a test row.
     beliefs: np.ndarray = field(default_factory=lambda: np.empty(0))
 
-    def add(self, trained: Trained) -> None:
+    def add(self, trained: FoldModel) -> None:
         threshold = trained.decided.threshold
         kind = np.int16 if threshold is None else bool
         self.validation.append(trained.decided(trained.validation).astype(kind))
@@ -42,7 +42,7 @@ class Outcome:
         self.beliefs[tested] += probabilities
 
 
-def save_outcomes(outcomes: Mapping[Arm, Outcome], path: Path) -> None:
+def save_outcomes(outcomes: Mapping[Arm, ArmPredictions], path: Path) -> None:
     arrays: dict[str, np.ndarray] = {"arms": np.array(json.dumps(list(outcomes)))}
     for number, outcome in enumerate(outcomes.values()):
         parts = outcome.validation + outcome.test
@@ -56,7 +56,7 @@ def save_outcomes(outcomes: Mapping[Arm, Outcome], path: Path) -> None:
         np.savez(draft, allow_pickle=False, **arrays)
 
 
-def load_outcomes(path: Path) -> dict[Arm, Outcome]:
+def load_outcomes(path: Path) -> dict[Arm, ArmPredictions]:
     outcomes = {}
     with np.load(path) as saved:
         for number, fields in enumerate(json.loads(str(saved["arms"]))):
@@ -64,7 +64,7 @@ def load_outcomes(path: Path) -> dict[Arm, Outcome]:
             chosen, thresholds = (saved[f"{k}{number}"].tolist() for k in ("chosen", "thresholds"))
             validation, test = parts[: len(chosen)], parts[len(chosen) :]
             taken = [Arm(*own) for own in json.loads(str(saved[f"taken{number}"]))]
-            outcomes[Arm(*fields)] = Outcome(
+            outcomes[Arm(*fields)] = ArmPredictions(
                 validation, test, chosen, thresholds, taken, saved[f"beliefs{number}"]
             )
     return outcomes

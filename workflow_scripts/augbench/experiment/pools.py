@@ -8,9 +8,9 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from augbench.classifiers.base import Pool
 from augbench.common.errors import UserError
 from augbench.corpus.labels import as_marks, class_names, class_numbers
+from augbench.corpus.pool import RowPool
 from augbench.corpus.splits import Split
 from augbench.engines.encoder import Encoder
 from augbench.engines.views import translated
@@ -31,7 +31,7 @@ class TooFewClasses(UserError):
     pass
 
 
-def visible(pool: Pool, train: np.ndarray) -> np.ndarray:
+def visible(pool: RowPool, train: np.ndarray) -> np.ndarray:
     """The rows that a fit may learn from: those whose sources are all among its training rows.
 
     Every fit gets its rows from here.
@@ -42,7 +42,7 @@ def visible(pool: Pool, train: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Material:
+class PreparedRows:
     """A data set after its row steps and row augmenters."""
 
     texts: list[str]
@@ -60,10 +60,10 @@ class Material:
 
 
 @dataclass(frozen=True)
-class Ground:
+class SharedPool:
     """A pool, with the splits that share it."""
 
-    pool: Pool
+    pool: RowPool
     admitted: np.ndarray
     splits: list[Split]
     #: The fold steps, as fitted.
@@ -90,8 +90,8 @@ class Ground:
 
 
 def grounds(
-    material: Material, recipe: Recipe, encoder: Encoder | None, splits: Sequence[Split]
-) -> Iterator[Ground]:
+    material: PreparedRows, recipe: Recipe, encoder: Encoder | None, splits: Sequence[Split]
+) -> Iterator[SharedPool]:
     """One for all splits or, if anything is fitted on training rows, one per training set."""
     per_fold = recipe.steps or (recipe.augmenter and recipe.augmenter.scope == "fold")
     for _, group in groupby(splits, lambda split: split.train.tobytes() if per_fold else None):
@@ -99,13 +99,13 @@ def grounds(
 
 
 def _ground(
-    material: Material, recipe: Recipe, encoder: Encoder | None, splits: list[Split]
-) -> Ground:
+    material: PreparedRows, recipe: Recipe, encoder: Encoder | None, splits: list[Split]
+) -> SharedPool:
     """The order is: row copies, fold steps, fold copies, translation, encoding, vector copies."""
     real, method = len(material.texts), recipe.augmenter
     train = np.unique(np.concatenate([split.train for split in splits]))
     train = train[material.admitted[train]]
-    pool = Pool(
+    pool = RowPool(
         np.array(material.texts, dtype=object),
         material.targets(material.labels),
         np.arange(real)[:, None],
@@ -156,10 +156,10 @@ def _ground(
             pool = _extended(pool, vectors, targets, blend.sources, np.full(len(vectors), number))
         seconds = time.monotonic() - started
     admitted = np.pad(admitted, (0, len(pool.copy) - len(admitted)), constant_values=True)
-    return Ground(pool, admitted, splits, steps, seconds, recipe.balance)
+    return SharedPool(pool, admitted, splits, steps, seconds, recipe.balance)
 
 
-def _with_texts(pool: Pool, made: pd.DataFrame, targets: np.ndarray) -> Pool:
+def _with_texts(pool: RowPool, made: pd.DataFrame, targets: np.ndarray) -> RowPool:
     if made.empty:
         return pool
     texts, sources = made["text"].to_numpy(object), made[["source"]].to_numpy(int)
@@ -172,15 +172,15 @@ def _with_texts(pool: Pool, made: pd.DataFrame, targets: np.ndarray) -> Pool:
 
 
 def _extended(
-    pool: Pool,
+    pool: RowPool,
     features: np.ndarray,
     targets: np.ndarray,
     sources: np.ndarray,
     copy: np.ndarray,
     changed: np.ndarray | bool = True,
-) -> Pool:
+) -> RowPool:
     wider = np.pad(pool.sources, ((0, 0), (0, sources.shape[1] - pool.sources.shape[1])), "edge")
-    return Pool(
+    return RowPool(
         np.concatenate([pool.features, features]),
         np.concatenate([pool.targets, targets]),
         np.concatenate([wider, sources]),

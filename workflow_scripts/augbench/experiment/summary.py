@@ -16,14 +16,14 @@ from augbench.experiment.analysis.intervals import Design, Scores
 from augbench.experiment.analysis.metrics import metrics_for
 from augbench.experiment.choice import choose, validation_scores
 from augbench.experiment.contrasts import Contrast, contrasts
-from augbench.experiment.outcomes import Outcome
+from augbench.experiment.outcomes import ArmPredictions
 from augbench.experiment.quotes import Quote, quote
 from augbench.study.arms import Arm
 from augbench.study.schema import NONE, TWICE_REAL
 from augbench.transforms.augmenters.duplicate import CLASS_WEIGHTS
 
 
-class Result(BaseModel):
+class ArmScore(BaseModel):
     arm: Arm
     score: float
     metrics: dict[Metric, float]
@@ -46,7 +46,7 @@ class Result(BaseModel):
 
 class Summary(BaseModel):
     metric: Metric
-    results: list[Result]
+    results: list[ArmScore]
     #: The arm to export.
     choice: Arm
     #: False if there were no validation rows to choose by.
@@ -60,7 +60,7 @@ class Summary(BaseModel):
     def multi_label(self) -> bool:
         return self.quote.multi_label
 
-    def result(self, arm: Arm) -> Result:
+    def result(self, arm: Arm) -> ArmScore:
         return next(result for result in self.results if result.arm == arm)
 
 
@@ -84,7 +84,7 @@ class Designs:
 
 
 def summarise(
-    outcomes: Mapping[Arm, Outcome],
+    outcomes: Mapping[Arm, ArmPredictions],
     labels: np.ndarray,
     splits: Splits,
     metric: Metric,
@@ -111,15 +111,15 @@ def summarise(
 
 
 def judge(
-    outcomes: Mapping[Arm, Outcome], design: Design, metric: Metric, useful_gain: float
-) -> list[Result]:
+    outcomes: Mapping[Arm, ArmPredictions], design: Design, metric: Metric, useful_gain: float
+) -> list[ArmScore]:
     """Each arm against its classifier's baseline. Controls are a family of their own for Holm."""
     results, scores = {}, dict[Arm, Scores]()
     for arm, outcome in outcomes.items():
         part = design.first(len(outcome.test))
         every = {name: part.scores(name, outcome.test) for name in metrics_for(design.labels)}
         scores[arm] = every[metric]
-        results[arm] = Result(
+        results[arm] = ArmScore(
             arm=arm,
             score=every[metric].per_split.mean(),
             metrics={name: own.per_split.mean() for name, own in every.items()},
@@ -169,7 +169,7 @@ def _credit(arm: Arm, taken: list[Arm], scores: Mapping[Arm, Scores], design: De
 
 
 def _choices(
-    outcomes: Mapping[Arm, Outcome], design: Design, metric: Metric
+    outcomes: Mapping[Arm, ArmPredictions], design: Design, metric: Metric
 ) -> tuple[Arm, Sequence[np.ndarray]]:
     """The choice on all validation rows, and the test predictions of each split's own choice."""
     first = next(iter(outcomes))

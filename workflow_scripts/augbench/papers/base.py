@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from augbench.experiment.summary import Result
+from augbench.experiment.summary import ArmScore
 from augbench.report.findings import Findings
 from augbench.study.schema import Study
 
@@ -32,6 +32,6 @@ class Paper:
         with cls._file(f"{table}.csv").open(encoding="utf-8") as file:
             return list(csv.DictReader(file))
 
-    def columns(self, findings: Findings, result: Result) -> dict[str, float]:
+    def columns(self, findings: Findings, result: ArmScore) -> dict[str, float]:
         """What it adds to an arm's row of the leaderboard."""
         return {}

@@ -3,7 +3,7 @@ from statistics import stdev
 
 import pandas as pd
 
-from augbench.experiment.summary import Result
+from augbench.experiment.summary import ArmScore
 from augbench.report.findings import Findings
 
 COLUMNS = [
@@ -15,7 +15,7 @@ MULTI_LABEL_COLUMNS = ["micro_f1", "label_accuracy", "label_accuracy_of_nothing"
 
 
 def leaderboard(
-    found: Sequence[Findings], more: Callable[[Findings, Result], dict[str, float]] | None = None
+    found: Sequence[Findings], more: Callable[[Findings, ArmScore], dict[str, float]] | None = None
 ) -> pd.DataFrame:
     """A row per data set and arm, the best score first. `more` gives further columns."""
     rows, added = list[dict](), dict[str, float]()

@@ -12,7 +12,7 @@ from augbench.engines.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 from augbench.experiment.analysis.verdicts import HELPS, HURTS
 from augbench.experiment.contrasts import CAUSES, Contrast
 from augbench.experiment.quotes import Quote
-from augbench.experiment.summary import Result, Summary
+from augbench.experiment.summary import ArmScore, Summary
 from augbench.report.figures import shown_label
 from augbench.report.findings import Findings
 from augbench.report.leakage import gaps
@@ -178,7 +178,7 @@ def views_found(summary: Summary) -> list[str]:
     ]
 
 
-def _gain(result: Result, metric: str) -> str:
+def _gain(result: ArmScore, metric: str) -> str:
     assert result.gain_low is not None and result.gain_high is not None
     return (
         f"With {treatment(result.arm)}, {result.arm.classifier} gains {100 * result.gain:.1f} "

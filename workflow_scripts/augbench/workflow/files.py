@@ -14,8 +14,8 @@ from augbench.corpus.labels import Metric, class_numbers
 from augbench.corpus.splits import Splits
 from augbench.engines.encoder import Encoder
 from augbench.experiment.analysis.metrics import chosen_metric
-from augbench.experiment.outcomes import Outcome, load_outcomes
-from augbench.experiment.pools import Material
+from augbench.experiment.outcomes import ArmPredictions, load_outcomes
+from augbench.experiment.pools import PreparedRows
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
 from augbench.study.schema import NONE
@@ -70,7 +70,7 @@ class Files:
 
         return Summary.model_validate_json(self.path(layout.SUMMARY).read_bytes())
 
-    def outcomes(self, classifier: str, augmenter: str) -> dict[Arm, Outcome]:
+    def outcomes(self, classifier: str, augmenter: str) -> dict[Arm, ArmPredictions]:
         return load_outcomes(self.path(layout.OUTCOMES, classifier=classifier, augmenter=augmenter))
 
     def metric(self, wanted: Metric | Literal["auto"]) -> Metric:
@@ -98,13 +98,13 @@ class Files:
             return False
         return not self.receipt("augment", augmenter=method.id)["counts"]["new"]
 
-    def material(self, recipe: Recipe) -> Material:
+    def material(self, recipe: Recipe) -> PreparedRows:
         method = recipe.augmenter
         by_row = method and method.makes == "text" and method.scope == "row"
         texts, admitted = self.texts["text"].tolist(), self.texts["admitted"].to_numpy()
         copies = self.copies(method.id) if method and by_row else None
         translations = self.translations(recipe.view.target) if recipe.view else None
-        return Material(texts, self.labels, self.classes, admitted, copies, translations)
+        return PreparedRows(texts, self.labels, self.classes, admitted, copies, translations)
 
     def translations(self, language: str) -> list[str]:
         return pd.read_parquet(self.path(layout.TRANSLATIONS, language=language))["text"].tolist()

@@ -9,8 +9,8 @@ import pandas as pd
 from augbench.corpus.labels import class_names, confidence
 from augbench.corpus.splits import Split
 from augbench.corpus.writing import write_table
-from augbench.experiment.fits import Trained
-from augbench.experiment.outcomes import Outcome, save_outcomes
+from augbench.experiment.fits import FoldModel
+from augbench.experiment.outcomes import ArmPredictions, save_outcomes
 from augbench.study.arms import Arm
 from augbench.workflow import layout
 from augbench.workflow.files import Files
@@ -19,10 +19,12 @@ from augbench.workflow.files import Files
 class Recording:
     def __init__(self, files: Files, splits: list[Split], arms: Iterable[Arm]) -> None:
         self.files, self.splits = files, splits
-        self.outcomes = defaultdict[Arm, Outcome](Outcome, {arm: Outcome() for arm in arms})
+        self.outcomes = defaultdict[Arm, ArmPredictions](
+            ArmPredictions, {arm: ArmPredictions() for arm in arms}
+        )
         self.certainty = defaultdict[Arm, list[np.ndarray]](list)
 
-    def add(self, trained: Trained) -> None:
+    def add(self, trained: FoldModel) -> None:
         """An arm's fits must come in the order of the splits."""
         outcome = self.outcomes[trained.arm]
         if trained.arm == trained.arm.baseline:

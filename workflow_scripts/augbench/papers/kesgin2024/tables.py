@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from augbench.classifiers.sequences import SEQUENCES
 from augbench.experiment.analysis.verdicts import HELPS, HURTS, LEVEL
-from augbench.experiment.summary import Result
+from augbench.experiment.summary import ArmScore
 from augbench.papers.base import Paper
 from augbench.papers.kesgin2024.significance import signed_confidence
 from augbench.report.findings import Findings
@@ -61,7 +61,7 @@ class Kesgin2024(Paper):
             for row in self.published("wins")
         }
 
-    def columns(self, findings: Findings, result: Result) -> dict[str, float]:
+    def columns(self, findings: Findings, result: ArmScore) -> dict[str, float]:
         baseline = findings.summary.result(result.arm.baseline)
         return {"signed_confidence": signed_confidence(result.scores, baseline.scores)}
 

@@ -13,7 +13,12 @@ from augbench.engines.settings import ModelName
 from augbench.text import lexicon
 from augbench.text.language import reads_as
 from augbench.text.segmenting import sentences
-from augbench.transforms.augmenters.base import Outcome, Rejected, Request, installed_version
+from augbench.transforms.augmenters.base import (
+    Rejected,
+    Request,
+    TextOrRejection,
+    installed_version,
+)
 from augbench.transforms.augmenters.form import CELL
 from augbench.transforms.augmenters.model_based import ModelAugmenter, checked, spliced
 
@@ -75,7 +80,7 @@ class BackTranslation(ModelAugmenter):
 
     def rewrite(
         self, requests: Sequence[Request], device: Device
-    ) -> Iterator[tuple[Sequence[int], Sequence[Outcome]]]:
+    ) -> Iterator[tuple[Sequence[int], Sequence[TextOrRejection]]]:
         engines = self.engines(device)
         families = [
             list(own) for _, own in groupby(range(len(requests)), lambda i: requests[i].text)
@@ -120,7 +125,7 @@ class BackTranslation(ModelAugmenter):
             options[piece] = _usable([(self._judged(piece, pivot, one), one) for one in found])
         return options
 
-    def _judged(self, source: str, pivot: str, found: "Hypothesis") -> Outcome:
+    def _judged(self, source: str, pivot: str, found: "Hypothesis") -> TextOrRejection:
         if isinstance(text := _whole(source, found), Rejected):
             return text
         if not len(source) / 2 - LENGTH_SLACK <= len(text) <= 2 * len(source) + LENGTH_SLACK:
@@ -139,7 +144,7 @@ class BackTranslation(ModelAugmenter):
 
     def _copy(
         self, request: Request, spans: list[tuple[int, int]], options: dict[str, Options]
-    ) -> Outcome:
+    ) -> TextOrRejection:
         rng, new = Random(request.copy_seed), []
         for start, end in spans:
             source = request.text[start:end]
@@ -181,12 +186,12 @@ def _strays(source: str, text: str) -> bool:
     return added or len(wanted & set().union(*found)) < least * len(wanted)
 
 
-def _whole(source: str, found: "Hypothesis") -> Outcome:
+def _whole(source: str, found: "Hypothesis") -> TextOrRejection:
     text = checked(source, found.text)
     return text if found.complete or isinstance(text, Rejected) else Rejected("truncated")
 
 
-def _usable(judged: list[tuple[Outcome, "Hypothesis"]]) -> Options:
+def _usable(judged: list[tuple[TextOrRejection, "Hypothesis"]]) -> Options:
     usable = [(text, found.score) for text, found in judged if not isinstance(text, Rejected)]
     faults = [text for text, _ in judged if isinstance(text, Rejected)]
     return usable or (faults[0] if faults else Rejected("too long for the model"))

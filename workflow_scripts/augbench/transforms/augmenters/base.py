@@ -61,7 +61,7 @@ class Rejected(NamedTuple):
     reason: str
 
 
-Outcome = str | Rejected
+TextOrRejection = str | Rejected
 
 
 class TextAugmenter(Augmenter):
@@ -82,7 +82,7 @@ class TextAugmenter(Augmenter):
 
     def generate(
         self, requests: Sequence[Request], device: Device
-    ) -> Iterator[tuple[Sequence[int], Sequence[Outcome]]]:
+    ) -> Iterator[tuple[Sequence[int], Sequence[TextOrRejection]]]:
         """Yields positions in `requests` with their outcomes, in any order and grouping.
 
         An outcome may depend only on its request and the settings. Copies of one text come
@@ -109,7 +109,7 @@ class Labelled(NamedTuple):
 
 
 class Made(NamedTuple):
-    outcome: Outcome
+    outcome: TextOrRejection
     #: None keeps the row's own.
     label: Any = None
     #: The other rows that it was made from.

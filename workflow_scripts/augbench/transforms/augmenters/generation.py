@@ -23,11 +23,11 @@ from augbench.transforms.augmenters.base import (
     Augmenter,
     Labelled,
     Made,
-    Outcome,
     Rejected,
     Request,
     SetAugmenter,
     TextAugmenter,
+    TextOrRejection,
     VectorAugmenter,
 )
 from augbench.transforms.augmenters.form import Form
@@ -162,7 +162,7 @@ def _judged(
     texts: list[str],
     counts: np.ndarray,
     asked: np.ndarray,
-    outcomes: Sequence[Outcome],
+    outcomes: Sequence[TextOrRejection],
 ) -> tuple[list[str], list[str]]:
     """Each copy's text and why it was rejected. A rejected copy repeats its source."""
     remaining, new, rejections, guarded = iter(outcomes), [], [], augmenter.guards_form
@@ -203,7 +203,7 @@ def _frame(
 
 def _generated(
     augmenter: TextAugmenter, requests: list[Request], device: Device, store: Store | None
-) -> list[Outcome]:
+) -> list[TextOrRejection]:
     def compute(places: list[int]) -> Iterator[tuple[list[int], pa.Table]]:
         asked = [requests[place] for place in places]
         for done, outcomes in augmenter.generate(asked, device):

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt, model_validator
 from augbench.common.settings import Asset
 from augbench.engines.hardware import Device
 from augbench.engines.settings import ModelName
-from augbench.transforms.augmenters.base import Outcome, Rejected, Request
+from augbench.transforms.augmenters.base import Rejected, Request, TextOrRejection
 from augbench.transforms.augmenters.form import placeholders
 from augbench.transforms.augmenters.model_based import ModelAugmenter
 
@@ -69,7 +69,7 @@ class Gpt2(ModelAugmenter):
 
     def rewrite(
         self, requests: Sequence[Request], device: Device
-    ) -> Iterator[tuple[Sequence[int], Sequence[Outcome]]]:
+    ) -> Iterator[tuple[Sequence[int], Sequence[TextOrRejection]]]:
         [engine] = self.engines(device)
         prompts = [self.prompt(request, engine) for request in requests]
         for rows, tokens in engine.continuations(prompts, self.top_p, self.temperature):
@@ -85,7 +85,7 @@ class Gpt2(ModelAugmenter):
                 [self._joined(requests[row], new) for row, new in zip(rows, written, strict=True)],
             )
 
-    def _joined(self, request: Request, written: str) -> Outcome:
+    def _joined(self, request: Request, written: str) -> TextOrRejection:
         # The last token may be only part of a character.
         written = written.rstrip("\ufffd").rstrip()
         if not any(map(str.isalnum, written)):

@@ -11,7 +11,13 @@ from augbench.engines.hardware import Device
 from augbench.engines.settings import ChatSettings
 from augbench.storage.hashing import seed_from
 from augbench.text.segmenting import has_letters
-from augbench.transforms.augmenters.base import Labelled, Made, Outcome, Rejected, SetAugmenter
+from augbench.transforms.augmenters.base import (
+    Labelled,
+    Made,
+    Rejected,
+    SetAugmenter,
+    TextOrRejection,
+)
 from augbench.transforms.augmenters.edits import CarefulAugmenter
 from augbench.transforms.augmenters.form import laid_out_like
 from augbench.transforms.augmenters.model_based import checked
@@ -107,7 +113,7 @@ class Llm(SetAugmenter, CarefulAugmenter, ChatSettings):
                     shown[row, copy] = tuple(ring[(place + step) % len(ring)] for step in steps)
         return shown
 
-    def _judged(self, source: str, reply: "Reply") -> Outcome:
+    def _judged(self, source: str, reply: "Reply") -> TextOrRejection:
         text = reply.text.strip()
         if not _PREAMBLE.match(source) and (preamble := _PREAMBLE.match(text)):
             text = text[preamble.end() :]

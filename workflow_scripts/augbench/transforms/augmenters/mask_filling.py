@@ -14,7 +14,7 @@ from augbench.common.settings import Asset
 from augbench.engines.hardware import Device
 from augbench.engines.settings import ModelName
 from augbench.text import lexicon
-from augbench.transforms.augmenters.base import Outcome, Request
+from augbench.transforms.augmenters.base import Request, TextOrRejection
 from augbench.transforms.augmenters.model_based import ModelAugmenter
 from augbench.transforms.augmenters.words import Words, is_fixed
 
@@ -82,7 +82,7 @@ class BertImf(ModelAugmenter):
 
     def rewrite(
         self, requests: Sequence[Request], device: Device
-    ) -> Iterator[tuple[Sequence[int], Sequence[Outcome]]]:
+    ) -> Iterator[tuple[Sequence[int], Sequence[TextOrRejection]]]:
         [engine] = self.engines(device)
         allowed = engine.allowing(self.acceptable)
         letters = set(ascii_lowercase + "'’-").union(

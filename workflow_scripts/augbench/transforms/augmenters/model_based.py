@@ -8,7 +8,7 @@ import regex
 from augbench.engines.hardware import Device
 from augbench.engines.settings import Precision
 from augbench.text.segmenting import has_letters
-from augbench.transforms.augmenters.base import Outcome, Rejected, Request
+from augbench.transforms.augmenters.base import Rejected, Request, TextOrRejection
 from augbench.transforms.augmenters.edits import CarefulAugmenter
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class ModelAugmenter(CarefulAugmenter):
 
     def rewrite(
         self, requests: Sequence[Request], device: Device
-    ) -> Iterator[tuple[Sequence[int], Sequence[Outcome]]]:
+    ) -> Iterator[tuple[Sequence[int], Sequence[TextOrRejection]]]:
         """As `generate`, for one or more texts that have letters. The output is checked here."""
         raise NotImplementedError
 
@@ -57,7 +57,7 @@ class ModelAugmenter(CarefulAugmenter):
 
     def generate(
         self, requests: Sequence[Request], device: Device
-    ) -> Iterator[tuple[Sequence[int], Sequence[Outcome]]]:
+    ) -> Iterator[tuple[Sequence[int], Sequence[TextOrRejection]]]:
         # A model would invent words for a text that has none.
         worded = [place for place, request in enumerate(requests) if has_letters(request.text)]
         if wordless := sorted(set(range(len(requests))) - set(worded)):
@@ -68,7 +68,7 @@ class ModelAugmenter(CarefulAugmenter):
             yield places, [checked(requests[place].text, outcome) for place, outcome in pairs]
 
 
-def checked(source: str, output: Outcome) -> Outcome:
+def checked(source: str, output: TextOrRejection) -> TextOrRejection:
     """Rejects faults that the source does not have itself."""
     if isinstance(output, Rejected):
         return output

@@ -17,7 +17,7 @@ import numpy as np
 from augbench.common.errors import UserError, counted
 from augbench.engines.hardware import Device
 from augbench.storage.hashing import digest, file_sha256
-from augbench.transforms.augmenters.base import Outcome, Request, TextAugmenter
+from augbench.transforms.augmenters.base import Request, TextAugmenter, TextOrRejection
 
 SECONDS_PER_YIELD = 0.2
 
@@ -32,7 +32,7 @@ class Plugin(TextAugmenter):
     #: Of the code that was loaded, so that an edit makes new rows.
     code_digest: ClassVar[str]
 
-    def rewrite(self, text: str, rng: random.Random) -> Outcome:
+    def rewrite(self, text: str, rng: random.Random) -> TextOrRejection:
         """One copy of the text. `random` and `numpy.random` are seeded for it, as `rng` is."""
         raise NotImplementedError(f"write {type(self).__name__}.rewrite(self, text, rng)")
 
@@ -50,9 +50,9 @@ class Plugin(TextAugmenter):
 
     def generate(
         self, requests: Sequence[Request], device: Device
-    ) -> Iterator[tuple[Sequence[int], Sequence[Outcome]]]:
+    ) -> Iterator[tuple[Sequence[int], Sequence[TextOrRejection]]]:
         states = random.getstate(), np.random.get_state()  # noqa: NPY002
-        outcomes, yielded = list[Outcome](), time.monotonic()
+        outcomes, yielded = list[TextOrRejection](), time.monotonic()
         try:
             for end, request in enumerate(requests, 1):
                 # Libraries such as nlpaug draw from the global streams.

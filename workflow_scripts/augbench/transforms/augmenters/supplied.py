@@ -12,7 +12,13 @@ from augbench.common.settings import ExistingFile
 from augbench.corpus.settings import Reading
 from augbench.engines.hardware import Device
 from augbench.text.segmenting import normalised
-from augbench.transforms.augmenters.base import Labelled, Made, Outcome, Rejected, SetAugmenter
+from augbench.transforms.augmenters.base import (
+    Labelled,
+    Made,
+    Rejected,
+    SetAugmenter,
+    TextOrRejection,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,7 +37,7 @@ class Supplied(SetAugmenter):
 
     scope = "row"
     keeps_form = False
-    _copies: dict[int, list[Outcome]] | None = PrivateAttr(None)
+    _copies: dict[int, list[TextOrRejection]] | None = PrivateAttr(None)
 
     def files(self) -> list[Path]:
         return [self.path]
@@ -48,7 +54,7 @@ class Supplied(SetAugmenter):
         labels = table.columns[table.find("label", "label")] if table.has_named(["label"]) else None
         label_of = dict(zip(real["row_id"], real["label"], strict=True))
         key_of = dict(zip(real["row_id"], map(normalised, real["text"]), strict=True))
-        real_keys, copies = set(key_of.values()), defaultdict[int, list[Outcome]](list)
+        real_keys, copies = set(key_of.values()), defaultdict[int, list[TextOrRejection]](list)
         for row, (line, given, text) in enumerate(zip(table.lines, ids, texts, strict=True)):
             where, number = f"{self.path}, line {line}", given.strip().removesuffix(".0")
             if not number.isdecimal() or (source := int(number)) >= records:

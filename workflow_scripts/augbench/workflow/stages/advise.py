@@ -10,7 +10,7 @@ import pandas as pd
 from augbench.corpus.splits import Split
 from augbench.corpus.writing import write_table
 from augbench.experiment.advice import Advice, confusions, learning_curve, suspects
-from augbench.experiment.fits import Trained, Trainer
+from augbench.experiment.fits import FoldModel, Trainer
 from augbench.experiment.pools import TooFewClasses, grounds
 from augbench.storage import atomic
 from augbench.storage.hashing import file_sha256
@@ -43,7 +43,7 @@ def run(dataset: str, study: Study) -> dict:
     cheap = max(scores, key=lambda name: (not models[name].costly, scores[name]))
     recipe = Recipe.for_classifier(study, dataset, NONE, models[cheap])
 
-    def fit(splits: list[Split]) -> Iterator[Trained]:
+    def fit(splits: list[Split]) -> Iterator[FoldModel]:
         for ground in grounds(files.material(recipe), recipe, files.encoder(recipe), splits):
             settings = (study.curriculum, study.seed, study.device)
             trainer = Trainer(

@@ -1,4 +1,4 @@
-from augbench.experiment.outcomes import Outcome
+from augbench.experiment.outcomes import ArmPredictions
 from augbench.experiment.summary import Summary, summarise
 from augbench.storage import atomic
 from augbench.study.arms import Arm, trainings
@@ -8,7 +8,7 @@ from augbench.workflow.files import Files
 
 
 def summary_of(files: Files, study: Study) -> Summary:
-    outcomes = dict[Arm, Outcome]()
+    outcomes = dict[Arm, ArmPredictions]()
     for classifier, augmenter in trainings(study, files.dataset):
         outcomes |= files.outcomes(classifier, augmenter)
     metric = files.metric(study.metric)

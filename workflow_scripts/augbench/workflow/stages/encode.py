@@ -4,7 +4,7 @@ import numpy as np
 
 from augbench.common.errors import counted
 from augbench.engines.encoder import Encoder
-from augbench.experiment.pools import Ground, grounds
+from augbench.experiment.pools import SharedPool, grounds
 from augbench.study.recipe import Recipe
 from augbench.workflow.files import Files
 
@@ -30,7 +30,7 @@ def run(dataset: str, augmenter: str, recipe: Recipe) -> dict:
     }
 
 
-def _measured(ground: Ground) -> dict[str, float]:
+def _measured(ground: SharedPool) -> dict[str, float]:
     """A vector augmenter's cost, and how far it moves a vector as a share of its length."""
     pool = ground.pool
     copies, sources = pool.features[pool.copy > 0], pool.features[pool.sources[pool.copy > 0, 0]]

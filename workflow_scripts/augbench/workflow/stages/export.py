@@ -11,9 +11,9 @@ import numpy as np
 from augbench.classifiers.base import Chosen
 from augbench.corpus.splits import Split, Splits
 from augbench.experiment.expectation import Expectation, folds_of_all_rows, split_by_time
-from augbench.experiment.fits import Trained, Trainer
-from augbench.experiment.outcomes import Outcome
-from augbench.experiment.pools import Ground, grounds
+from augbench.experiment.fits import FoldModel, Trainer
+from augbench.experiment.outcomes import ArmPredictions
+from augbench.experiment.pools import SharedPool, grounds
 from augbench.experiment.quotes import Basis, Quote, quote
 from augbench.experiment.summary import Designs, median
 from augbench.export.model import Card, save_model
@@ -43,7 +43,9 @@ def run(dataset: str, study: Study) -> dict:
     material, encoder = files.material(recipe), files.encoder(recipe)
     steps = [arm.baseline] * arm.needs_real_scorer + [arm]
 
-    def fits(splits: list[Split], fixed: Mapping[Arm, Chosen]) -> Iterator[tuple[Ground, Trained]]:
+    def fits(
+        splits: list[Split], fixed: Mapping[Arm, Chosen]
+    ) -> Iterator[tuple[SharedPool, FoldModel]]:
         for ground in grounds(material, recipe, encoder, splits):
             settings = (study.curriculum, study.seed, study.device, (), study.threshold, metric)
             trainer = Trainer(classifier, ground, *settings)
@@ -52,8 +54,8 @@ def run(dataset: str, study: Study) -> dict:
                 trainer = replace(trainer, baselines=[own.weights for own in found])
                 yield from ((ground, trained) for trained in found)
 
-    def tried(splits: Splits, basis: Basis) -> tuple[Quote, dict[Arm, Outcome]]:
-        found = defaultdict[Arm, Outcome](Outcome)
+    def tried(splits: Splits, basis: Basis) -> tuple[Quote, dict[Arm, ArmPredictions]]:
+        found = defaultdict[Arm, ArmPredictions](ArmPredictions)
         for _, trained in fits(splits.each(), {}):
             found[trained.arm].add(trained)
         own = quote(Designs.of(files.labels, splits).test, splits.each(), found[arm].test, metric)
