@@ -201,3 +201,33 @@ def test_one_category_of_spacy_and_its_absence_are_two_classes(tmp_path):
 )
 def test_an_export_without_classes_says_so(tmp_path, record, cause):
     assert cause in refusal(saved(tmp_path / "a.json", [record]))
+
+
+def test_labels_that_were_imported_are_not_taken_for_the_annotators(tmp_path):
+    records = list(map(flat_label_studio, range(3), TEXTS, SINGLE))
+    for record, old in zip(records, ["fee", "fee", "card"], strict=True):
+        record["label"] = old
+    assert "same labels in 'queue', 'label'" in refusal(saved(tmp_path / "a.json", records))
+    assert read(tmp_path, records, label="queue")[0] == ["card", "fee", "card"]
+
+
+def test_argilla_s_pending_records_count_only_if_none_is_completed(tmp_path):
+    records = [argilla(0, text, ["card"]) | {"status": "pending"} for text in TEXTS]
+    assert len(read(tmp_path, records)[0]) == 4
+    records[0]["status"] = "completed"
+    assert "3 rows marked as pending" in read(tmp_path, records)[1]
+
+
+def test_an_export_that_hugging_face_datasets_saved(tmp_path):
+    frame = pd.DataFrame(map(flat_argilla, range(4), TEXTS, SINGLE))
+    frame.to_feather(tmp_path / "0.arrow")
+    (tmp_path / "state.json").write_text('{"_data_files": [{"filename": "0.arrow"}]}')
+    assert read_rows(tmp_path, Reading()).frame["label"].tolist() == ["card", "fee", "card"]
+
+
+def test_prodigy_s_answer_rules_its_cats_and_is_no_class_itself(tmp_path):
+    answers = [{"answer": own, "_task_hash": 1} for own in ("reject", "accept", "accept")]
+    records = [spacy(0, *row) | own for *row, own in zip(TEXTS, SINGLE, answers, strict=False)]
+    assert read(tmp_path, records)[0] == ["fee", "card"]
+    spans = [{"text": "a b", "spans": []} | own for own in answers]
+    assert "no class that an annotator chose" in refusal(saved(tmp_path / "a.json", spans))

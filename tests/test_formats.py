@@ -273,3 +273,87 @@ def test_a_mostly_empty_column_is_no_label(tmp_path):
 def test_a_pickle_is_never_opened(tmp_path):
     FRAME.to_pickle(tmp_path / "a.pkl.gz")
     assert "Save it as Parquet" in refusal(tmp_path / "a.pkl.gz")
+
+
+@pytest.mark.parametrize("dictionary", [False, True])
+def test_parquet_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch, dictionary):
+    texts = pa.array(["my card " * 100] * 2000)
+    table = pa.table({"text": texts.dictionary_encode() if dictionary else texts})
+    pq.write_table(table, tmp_path / "a.parquet", use_dictionary=dictionary, compression="zstd")
+    monkeypatch.setattr(source, "MAX_BYTES", 500_000)
+    assert "unpacks to more than the limit" in refusal(tmp_path / "a.parquet")
+
+
+def test_a_misnamed_archive_is_not_blamed_on_its_encoding(tmp_path):
+    (tmp_path / "a.csv").write_bytes(gzip.compress(b"text,label\na b,c\n"))
+    assert "end its name in" in refusal(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("record", "role"),
+    [
+        ({"text": ["a b", "c d"], "label": "x"}, "text"),
+        ({"data": {"text": "a b c"}, "label": "x"}, "text"),
+        ({"text": "a b", "label": [{"name": "x"}]}, "label"),
+    ],
+)
+def test_what_is_nested_is_not_read_as_its_json(tmp_path, record, role):
+    assert f"record 1: the {role} in" in refusal(saved(tmp_path / "a.json", json.dumps([record])))
+
+
+@pytest.mark.parametrize(
+    "cell", ["['a b' 'c']", "['a b'\n 'c']", "('a b', 'c')", "{'c', 'a b'}", '["a b", "c"]']
+)
+def test_a_list_of_labels_as_any_library_prints_it(tmp_path, cell):
+    path = write_csv(tmp_path / "a.csv", [("text", "label"), ("d e", cell), ("f g", "(1, 2)")])
+    assert pairs(path) == [("d e", ["a b", "c"]), ("f g", ["(1, 2)"])]
+
+
+def test_fasttext_s_labels_in_a_cell_or_in_few_lines(tmp_path):
+    rows = [("text", "label"), ("a b", "__label__x __label__y"), ("c d", "__label__y")]
+    assert pairs(write_csv(tmp_path / "a.csv", rows)) == [("a b", ["x", "y"]), ("c d", ["y"])]
+    path = saved(tmp_path / "a.txt", "a b\nc d\n__label__x e f\n")
+    assert read_rows(path, Reading(), labelled=False).frame["text"].tolist() == ["e f"]
+
+
+def test_a_label_of_several_words_after_an_at(tmp_path):
+    rows = [(text, f"far {label}") for text, label in LINES]
+    assert pairs(saved(tmp_path / "a.txt", "\n".join(map("@".join, rows)))) == rows
+
+
+def test_the_header_of_an_appended_file_is_no_row(tmp_path):
+    path = write_csv(tmp_path / "a.csv", [*HEADED, ("text", "NA"), *HEADED])
+    assert len(read_rows(path, Reading()).frame) == 2 * len(ROWS) + 1
+    assert "1 row with the header again" in notes(path)
+
+
+def test_a_hidden_sheet_needs_no_choice(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        for rows in (MERGED, [("card",), ("fee",)]):
+            sheet = book.add_worksheet()
+            for number, row in enumerate([("text", "label"), *rows]):
+                sheet.write_row(number, 0, row)
+        sheet.hide()
+    assert pairs(tmp_path / "a.xlsx") == MERGED
+
+
+def test_labels_that_differ_only_in_their_unicode_form_are_one_class(tmp_path):
+    rows = zip("abc", ["café", "café", "cafe\u0301"], strict=True)
+    path = write_csv(tmp_path / "a.csv", [("text", "label"), *rows])
+    assert {label for _, label in pairs(path)} == {"café"}
+
+
+@pytest.mark.parametrize(("labels", "noted"), [("-1 0 1", 0), ("-1 0 1 2", 1), ("a NaN #N/A", 2)])
+def test_a_class_that_may_mean_no_label_is_noted(tmp_path, labels, noted):
+    rows = [("text", "label"), *(("a b", own) for own in labels.split())]
+    assert notes(write_csv(tmp_path / "a.csv", rows)).count("If it means no label") == noted
+
+
+def test_names_and_other_columns_that_never_recur_are_no_labels(tmp_path):
+    rows = [("text", "author", "url"), *((f"a b {n}", f"p{n}", f"u{n}") for n in range(4))]
+    for number in range(4):
+        saved(tmp_path / f"d/{number}.txt", "a b")
+    for path in (write_csv(tmp_path / "a.csv", rows), tmp_path / "d"):
+        read = read_rows(path, Reading(), labelled=False)
+        assert (len(read.frame), read.label) == (4, None)
+    assert "no folder per class" in refusal(tmp_path / "d")

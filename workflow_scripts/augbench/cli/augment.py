@@ -14,7 +14,7 @@ from augbench.common.errors import UserError, counted
 from augbench.common.progress import Progress
 from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Reading
-from augbench.corpus.writing import EXCEL_CHARACTERS, EXCEL_ROWS, check_target, write_parts
+from augbench.corpus.writing import EXCEL_CHARACTERS, EXCEL_ROWS, write_parts
 
 
 def augment_file(
@@ -29,7 +29,6 @@ def augment_file(
 ) -> list[str]:
     """Returns what to tell the user."""
     augmenter = text_augmenter(method, copies, settings)
-    check_target(target, source)
     rows = read_rows(source, how, labelled=False)
     _check_room(target, rows.frame["text"], copies)
     parts, notes = augmented(augmenter, rows.frame, copies, seed, language, "auto")

@@ -67,7 +67,7 @@ def study_for_file(
         own = {"path": _path_from(out, data), **dataset, **found}
         settings = {"datasets": {name: own}, "classifiers": [*USUAL_CLASSIFIERS, "tuned"], **shared}
         if suggested and "encoder" not in shared:
-            say(f"The texts are not English, so the encoder is {suggested}.")
+            say(f"The texts are not all English, so the encoder is {suggested}.")
             settings["encoder"] = suggested
     study = load_study(settings, file)
     if not any(model.costly for model in study.classifiers):

@@ -15,7 +15,7 @@ from augbench.corpus.records import Field, Request
 from augbench.corpus.rows import check_characters, checked_texts
 from augbench.corpus.settings import Reading, as_list
 from augbench.corpus.table import Table, read_parts
-from augbench.corpus.writing import check_target, write_parts
+from augbench.corpus.writing import write_parts
 
 ADDED = ("prediction", "probability")
 PREDICTED_AT_ONCE = 4096
@@ -25,7 +25,6 @@ type Kind = pa.DataType | None
 
 def predict_file(folder: Path, source: Path, target: Path, how: Reading) -> list[str]:
     """Adds `prediction` and `probability` to the file's columns. Returns what to tell the user."""
-    check_target(target, source)
     model = load(folder)
     trained_on, translated = model.card.text_column, model.card.view_column
     usual = as_list(trained_on)

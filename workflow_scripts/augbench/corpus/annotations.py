@@ -63,7 +63,16 @@ def only_question(table: Table, taken: set[int], labelled: bool) -> str | None:
         others = set(places.values()) - {places[own] for own in questions} | taken
         if not labelled and not table.likely_labels(others):
             return None
-        return plain(table.column_name(table.label_column(others)))
+        chosen = table.label_column(others)
+        classes = set(table.fields[chosen].sample) - {""}
+        # Labels that were imported with the texts stand beside those that corrected them.
+        rivals = [i for i in table.free(others) if len(classes & set(table.fields[i].sample)) > 1]
+        if len(rivals) > 1:
+            raise UserError(
+                f"{table.path} has the same labels in {table.described(rivals)}, and does not say "
+                "which the annotators gave. Choose one with --label or the study's `label`."
+            )
+        return plain(table.column_name(chosen))
     questions = [own for own in questions if places.get(own) not in taken]
     usual = [own for own in questions if plain(own) in LABEL_NAMES] or questions
     if len(usual) > 1:

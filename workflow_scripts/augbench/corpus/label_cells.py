@@ -1,12 +1,14 @@
 """A table's labels: one per row, a list in one cell, or a column of 0 and 1 for each label."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
 from augbench.common.errors import UserError, counted, some
+from augbench.corpus.formats.fasttext import LABEL
 from augbench.corpus.labels import Label
 from augbench.corpus.records import as_cell, unpacked
 from augbench.corpus.settings import Column, Reading
@@ -39,9 +41,12 @@ def label_columns(
     if len(flags) >= LEAST_GUESSED_FLAGS and (len(likely) != 1 or sparse) and likely <= set(flags):
         table.notes.append(f"Took a label from each of the columns {table.described(flags)}.")
         return flags
-    if not labelled and free == sparse and not likely.intersection(free):
-        if sparse:
-            table.notes.append(f"Took no label from the mostly empty {table.described(sparse)}.")
+    if not labelled and not likely.intersection(free):
+        if free:
+            table.notes.append(
+                f"Took no label from {table.described(free)}: too few rows share a value. If "
+                "they are labels, say so with --label."
+            )
         return []
     return [table.label_column(taken)]
 
@@ -76,12 +81,20 @@ def as_labels(table: Table, sets: Sets, how: Reading) -> list[Label | None]:
     for own, labels in names.items():
         uses.update(dict.fromkeys(labels, counts[own]))
     spelt, notes = _spellings(uses)
-    table.notes.extend(notes)
+    table.notes.extend(notes + _gaps(set(spelt.values())))
     if how.multi_label or odd is not None:
         lists = {own: sorted({spelt[name] for name in names[own]}) for own in names}
         return [None if own is None else lists[own].copy() for own in sets]
     single: dict[object, Label] = {own: spelt[names[own][0]] for own in names}
     return list(map(single.get, sets))
+
+
+def _gaps(classes: set[str]) -> list[str]:
+    """A note on what may be a program's word for no label. Beside 0 and 1, -1 is a sentiment."""
+    odd = sorted(name for name in classes if name.lower() in ("nan", "null", "#n/a"))
+    if {"-1", "0", "1", "2"} <= classes and "-2" not in classes:
+        odd.append("-1")
+    return [f"Read {name!r} as a class. If it means no label, clear those cells." for name in odd]
 
 
 def _separated(labels: Iterable[str], separator: str | None) -> tuple[str, ...]:
@@ -116,13 +129,18 @@ def _flat(labels: Iterable[Label | None]) -> Iterable[str]:
 
 def label_key(name: str) -> str:
     """Labels with the same key are one class: `Spam` and `spam`, or `1.0` and `1`."""
-    return re.sub(r"^([-+]?\d+)\.0+$", r"\1", name.lower())
+    return re.sub(r"^([-+]?\d+)\.0+$", r"\1", _folded(name))
+
+
+def _folded(name: str) -> str:
+    """macOS spells the accents of a folder's name in another way than a file's text has them."""
+    return unicodedata.normalize("NFKC", name).lower()
 
 
 def _spellings(uses: Counter[str]) -> tuple[Mapping[str, str], list[str]]:
     """Each label's commonest spelling, or that of a whole number, and a note."""
     chosen: dict[str, str] = {}
-    for name in sorted(uses, key=lambda own: (label_key(own) != own.lower(), -uses[own])):
+    for name in sorted(uses, key=lambda own: (label_key(own) != _folded(own), -uses[own])):
         chosen.setdefault(label_key(name), name)
     spelt = {name: chosen[label_key(name)] for name in uses}
     merged = [f"{name!r} as {own!r}" for name, own in spelt.items() if name != own]
@@ -184,8 +202,11 @@ def _flagged(table: Table, columns: list[int]) -> Sets:
 
 
 def _listed(table: Table, column: int, how: Reading) -> Sets:
+    table.check_flat(column, "label", lists=True)
     field = table.fields[column]
     found = {cell: unpacked(cell) for cell in set(field.cells)}
+    if any(cell.count("__label__") > 1 for cell in found):
+        found = {cell: LABEL.findall(cell) or own for cell, own in found.items()}
     lists = {cell: list(map(as_cell, own)) for cell, own in found.items() if isinstance(own, list)}
     in_text = list not in set(map(type, field.values))
     if how.multi_label is False and in_text and not all(c.strip()[:2] in ('["', "") for c in found):

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import regex
 
 from augbench.corpus.settings import Column, Reading
 
@@ -23,6 +24,9 @@ LABEL_NAMES = {
     *("emotion", "tag"),
 }
 SAMPLED_ROWS = 5_000
+_NUMPY_LIST = regex.compile(
+    r"""\[\s*+(?:(?P<item>'[^']*+'|"[^"]*+"|[-\d.]++|True|False)\s*+)++\]"""
+)
 
 
 @dataclass(frozen=True)
@@ -148,14 +152,20 @@ def as_cell(value: object) -> str:
 
 
 def unpacked(cell: str) -> Any:
-    """A list or object as JSON or Python writes it. Anything else stays text, or None if blank."""
+    """A list or object as JSON, Python or numpy writes it. Else the text, or None if blank."""
     text = cell.strip()
-    if text[:1] + text[-1:] in ("[]", "{}"):
+    if text[:1] + text[-1:] in ("[]", "{}", "()"):
+        # numpy sets no commas, and Python would join ['a' 'b'] into one string.
+        spaced = _NUMPY_LIST.fullmatch(text)
+        source = f"[{','.join(spaced.captures('item'))}]" if spaced else text
         for parse in (lambda own: json.loads(own, parse_float=str), ast.literal_eval):
             try:
-                found = parse(text)
+                found = parse(source)
             except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
                 continue
             if isinstance(found, list | dict):
                 return found
+            # (18, 25) is more likely one class.
+            if isinstance(found, tuple | set) and all(type(own) is str for own in found):
+                return sorted(found)
     return text or None

@@ -78,11 +78,13 @@ def read_rows(path: Path, how: Reading, labelled: bool = True) -> Rows:
     frame["label"] = pd.Series(own.labels) if own else None
     frame["group"] = ""
     for role, column in found.items():
-        frame[role] = pd.Series(checked_texts(table, [column]), dtype="str").str.strip()
+        check_characters(table, cells := table.fields[column].cells, role)
+        frame[role] = pd.Series(cells, dtype="str").str.strip()
     if times:
         frame["time"] = times.values
     blank = frame.index[frame["text"].str.strip() == ""]
-    for reason, rows in {"with no text": blank, **(own.skipped if own else {})}.items():
+    skipped = {"with no text": blank, "with the header again": _headers(table, text_columns[0])}
+    for reason, rows in (skipped | (own.skipped if own else {})).items():
         if len(rows := frame.index.intersection(rows)):
             table.notes.append(
                 f"Skipped {counted(len(rows), 'row')} {reason} ({table.place(rows)})."
@@ -100,6 +102,15 @@ def read_rows(path: Path, how: Reading, labelled: bool = True) -> Rows:
         table.column_name(times.column) if times else None,
         own.type if own else "str",
     )
+
+
+def _headers(table: Table, column: int) -> list[int]:
+    """Files that were joined end to end bring theirs along."""
+    names = table.names or []
+    if len(names) < 2 or names[column] not in table.fields[column].cells:
+        return []
+    rows = (row for row, cell in enumerate(table.fields[column].cells) if cell == names[column])
+    return [row for row in rows if [own.take([row]).cells[0] for own in table.fields] == names]
 
 
 def _dated(table: Table, how: Reading) -> set[int]:
@@ -149,6 +160,8 @@ def _named(table: Table, columns: list[int]) -> Column | list[Column]:
 
 
 def checked_texts(table: Table, columns: list[int]) -> list[str]:
+    for column in columns:
+        table.check_flat(column, "text")
     texts = table.texts(columns)
     if max(map(len, texts)) > MAX_CHARACTERS:
         row = next(row for row, text in enumerate(texts) if len(text) > MAX_CHARACTERS)

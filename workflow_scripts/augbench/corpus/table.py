@@ -12,7 +12,7 @@ from augbench.corpus.exports import tool_of
 from augbench.corpus.exports.base import Columns, Tool
 from augbench.corpus.formats import read_records
 from augbench.corpus.formats.grid import repeats
-from augbench.corpus.records import LABEL_NAMES, TEXT_NAMES, Field, Records, Request, plain
+from augbench.corpus.records import LABEL_NAMES, TEXT_NAMES, Field, Records, Request, as_cell, plain
 from augbench.corpus.settings import Column, Reading, as_list
 
 
@@ -37,6 +37,18 @@ class Table:
     @property
     def columns(self) -> list[list[str]]:
         return [own.cells for own in self.fields]
+
+    def check_flat(self, column: int, role: str, lists: bool = False) -> None:
+        """Refuses objects and lists, which would be read as their JSON. `lists` may be plain."""
+        values = self.fields[column].values if self.records.typed else []
+        for row, own in enumerate(values if {list, dict} & set(map(type, values)) else []):
+            parts = own if lists and type(own) is list else [own]
+            if any(isinstance(part, list | dict) for part in parts):
+                raise UserError(
+                    f"{self.path}, {self.place([row])}: the {role} in {self.described([column])} "
+                    f"is nested: {as_cell(own)[:60]}. Choose another column with --{role}, or "
+                    f"save a row for each text, with the {role} under a key of its own."
+                )
 
     @property
     def places(self) -> Sequence[int | str]:
@@ -176,10 +188,11 @@ def read_parts(path: Path, request: Request) -> Iterator[Table]:
     for number, (lines, fields) in enumerate(records.blocks):
         exported = dict(zip(map(plain, names), fields, strict=False))
         if not number:
-            tool = None if records.tool else tool_of(exported)
-            if name := records.tool or (tool and tool.name):
+            tool = tool_of(exported)
+            if name := tool.name if tool else records.tool:
                 records.notes.insert(0, f"Recognised the format of {name}.")
         aside = {i for i, name in enumerate(names) if tool and tool.is_own(plain(name))}
+        aside |= {0} if records.unit == "file" else set()
         more = {}
         if tool and tool.nested in exported:
             objects = [x if isinstance(x, dict) else {} for x in exported[tool.nested].nested]

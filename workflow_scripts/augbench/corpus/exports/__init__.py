@@ -40,6 +40,8 @@ def settled(
     )
 
     def chosen(votes: list[Vote]) -> Vote | str:
+        if len(votes) == 1 and votes[0]:
+            return votes[0]
         # Among single labels, an annotator who chose none has not labelled the text.
         votes = votes if several else list(filter(None, votes))
         if len(votes) < 2:

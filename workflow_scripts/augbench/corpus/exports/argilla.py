@@ -16,6 +16,7 @@ from augbench.corpus.exports.base import (
 from augbench.corpus.records import plain
 
 REASONS = {"discarded": DISCARDED, "draft": DRAFT}
+PENDING = "marked as pending"
 
 
 def _answer(values: Any, statuses: Any) -> Answer:
@@ -49,7 +50,13 @@ class Argilla(Tool):
         return list({name: None for own in columns["responses"].nested for name in own or ()})
 
     def answers(self, columns: Columns, question: str) -> list[Answer]:
-        return [_responses((own or {}).get(question)) for own in columns["responses"].nested]
+        found = [_responses((own or {}).get(question)) for own in columns["responses"].nested]
+        # This form drops each response's status. Only the record's tells a draft from an answer.
+        statuses = list(nested_or_none(columns, "status"))
+        if "completed" not in statuses:
+            return found
+        pairs = zip(found, statuses, strict=True)
+        return [PENDING if x == "pending" and isinstance(own, list) else own for own, x in pairs]
 
 
 class FlatArgilla(Tool):

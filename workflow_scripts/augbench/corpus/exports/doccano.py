@@ -25,13 +25,9 @@ class Doccano(Tool):
         # Older versions leave no mark but the shape of their labels.
         cells = columns["label"].sample
         parts = {part for own in _joined(cells).values() for part in own}
-        lists = len(columns) == 3 and holds(columns, "label", list)
-        named = (
-            any(type(x) is str for own in columns["label"].head().nested for x in own or ())
-            if lists
-            else False
-        )
-        return named or bool(parts.intersection(map(str.strip, cells)))
+        if (len(columns) == 3 or "text" not in columns) and holds(columns, "label", list):
+            return any(type(x) is str for own in columns["label"].head().nested for x in own or ())
+        return not parts.isdisjoint(map(str.strip, cells))
 
     def questions(self, columns: Columns, asked: str | None) -> list[str]:
         return ["cats" if holds(columns, "cats", list) else "label"]

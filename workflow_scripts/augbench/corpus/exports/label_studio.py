@@ -20,6 +20,8 @@ KINDS = ("choices", "taxonomy", "rating")
 
 def _labels(value: Any) -> Vote:
     """A choice's name or names, a taxonomy's paths or a rating. Flat forms may list these."""
+    if type(value) is str:
+        return (value,)
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
     if isinstance(value, dict):
@@ -91,15 +93,16 @@ class FlatLabelStudio(Tool):
 
     def answers(self, columns: Columns, question: str) -> list[Answer]:
         cancelled = nested_or_none(columns, "was_cancelled")
-        made = nested_or_none(columns, "annotation_id")
+        made = columns.get("annotation_id", columns[question]).cells
         return [
             CANCELLED
             if skipped and str(skipped).lower() == "true"
-            else (UNLABELLED if value is None and annotation is None else [_labels(value)])
+            else (UNLABELLED if value is None and not annotation else [_labels(value)])
             for value, annotation, skipped in zip(
                 columns[question].nested, made, cancelled, strict=True
             )
         ]
 
     def tasks(self, columns: Columns, texts: list[str]) -> Sequence[Hashable] | None:
-        return list(zip(columns["id"].cells, texts, strict=True)) if "id" in columns else None
+        ids = columns["id"].cells if "id" in columns else []
+        return list(zip(ids, texts, strict=True)) if len(set(ids)) < len(ids) else None

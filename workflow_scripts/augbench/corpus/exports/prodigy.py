@@ -14,6 +14,7 @@ from augbench.corpus.exports.base import (
     nested_or_none,
     vote,
 )
+from augbench.corpus.exports.spacy import Spacy
 from augbench.corpus.records import as_cell, plain
 
 REASONS = {"reject": REJECTED, "ignore": IGNORED}
@@ -24,7 +25,7 @@ class Prodigy(Tool):
     own = ("answer", "accept", "options", "meta", "score", "priority", "spans", "tokens", "config")
 
     def wrote(self, columns: Columns) -> bool:
-        if "answer" not in columns or not columns.keys() & {"accept", "label"}:
+        if "answer" not in columns or not columns.keys() & {"accept", "label", "_task_hash"}:
             return False
         answers = set(map(plain, columns["answer"].sample)) - {""}
         return bool(answers) and answers <= {"accept", *REASONS}
@@ -35,7 +36,7 @@ class Prodigy(Tool):
     def questions(self, columns: Columns, asked: str | None) -> list[str]:
         if asked in ("answer", "accept", "label") and asked in columns:
             return [asked]
-        return ["accept" if "accept" in columns else "label"]
+        return [name for name in ("accept", "label", "cats") if name in columns][:1]
 
     def answers(self, columns: Columns, question: str) -> list[Answer]:
         given = list(map(plain, columns["answer"].cells))
@@ -43,6 +44,9 @@ class Prodigy(Tool):
             return [
                 [(x,)] if x in ("accept", "reject") else REASONS.get(x, UNLABELLED) for x in given
             ]
+        if question == "cats":
+            pairs = zip(given, Spacy().answers(columns, question), strict=True)
+            return [own if x == "accept" else REASONS.get(x, UNLABELLED) for x, own in pairs]
         chosen, shown = (list(nested_or_none(columns, name)) for name in ("accept", "label"))
         if "accept" not in columns and "reject" in given and len(set(map(as_cell, shown))) == 1:
             raise Unfit(

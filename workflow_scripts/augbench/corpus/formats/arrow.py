@@ -15,7 +15,9 @@ from augbench.common.errors import UserError
 from augbench.corpus.formats.source import Source, check_size
 from augbench.corpus.records import Block, Field, Records, Request
 
-BATCH_ROWS = 4096
+# Few, since their size shows only once they are unpacked.
+BATCH_ROWS = 256
+HUGGING_FACE = "Hugging Face Datasets"
 
 
 @contextmanager
@@ -30,8 +32,11 @@ def read_parquet(source: Source, request: Request) -> Records:
     def batches() -> Iterator[pa.RecordBatch]:
         with source.open() as stream, _whole(source.path, "Parquet"):
             file = pq.ParquetFile(stream)
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            if not request.size:
+                check_size(source.path, sum(own.total_byte_size for own in groups), unpacked=True)
             yield pa.RecordBatch.from_pylist([], file.schema_arrow)
-            yield from file.iter_batches(min(request.size or BATCH_ROWS, BATCH_ROWS))
+            yield from file.iter_batches(BATCH_ROWS)
 
     return from_batches(source.path, batches(), request)
 
@@ -57,16 +62,14 @@ def from_batches(path: Path, batches: Iterator[pa.RecordBatch], request: Request
     schema, classes = first.schema, _class_names(first.schema)
 
     def tables() -> Iterable[pa.Table]:
-        held, size = [], 0
+        held, size, step = [], 0, min(request.size or BATCH_ROWS, BATCH_ROWS)
         for batch in chain([first], batches):
-            if request.size:
-                table = pa.Table.from_batches([batch])
-                yield from (
-                    table.slice(n, request.size) for n in range(0, len(table), request.size)
-                )
-            else:
-                held.append(batch)
-                check_size(path, size := size + batch.nbytes, unpacked=True)
+            for start in range(0, len(batch), step):
+                held.append(part := batch.slice(start, step))
+                check_size(path, size := size + sum(map(_size, part.columns)), unpacked=True)
+                if request.size and step * len(held) >= request.size:
+                    yield pa.Table.from_batches(held)
+                    held, size = [], 0
         if held:
             yield pa.Table.from_batches(held)
 
@@ -77,8 +80,13 @@ def from_batches(path: Path, batches: Iterator[pa.RecordBatch], request: Request
             fields = [Field(_named(path, name, own, classes.get(name))) for name, own in pairs]
             yield Block(range(passed + 1, (passed := passed + len(table)) + 1), fields)
 
-    notes = [f"Read the column {name!r} as Hugging Face class names." for name in classes]
-    return Records(schema.names, blocks(), notes, unit="record", typed=True)
+    notes = [f"Read the column {name!r} by its class names." for name in classes]
+    tool = HUGGING_FACE if classes else None
+    return Records(schema.names, blocks(), notes, unit="record", typed=True, tool=tool)
+
+
+def _size(column: pa.Array) -> int:
+    return (column.dictionary_decode() if pa.types.is_dictionary(column.type) else column).nbytes
 
 
 def _class_names(schema: pa.Schema) -> dict[str, list[str]]:

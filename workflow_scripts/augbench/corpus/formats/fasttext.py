@@ -8,15 +8,15 @@ from augbench.corpus.formats.source import Source
 from augbench.corpus.records import Records, Request
 
 # A comma after a label is left by the scripts that turn CSV into this format.
-LABEL = re.compile(r"(?<!\S)__label__([^\s,]+(?:,[^\s,]+)*)(?:\s*,(?!\S))?\s*", re.IGNORECASE)
+LABEL = re.compile(r"__(?<!\S__)(?i:label)__([^\s,]+(?:,[^\s,]+)*)(?:\s*,(?!\S))?\s*")
 
 
 def is_fasttext(source: Source, request: Request) -> bool:
     head = source.head
-    marked = [line for line in head if "__label__" in line.lower() and LABEL.search(line)]
+    marked = [line for line in head if LABEL.search(line)]
     # In `__label__a,some text` the mark is only part of a cell.
     in_cells = sum(bool(re.match(r"\S*[,;|]\S", line)) for line in marked if line[:2] == "__")
-    if 2 * (len(marked) - in_cells) <= len(head) and not (marked and LABEL.match(head[0])):
+    if 2 * (len(marked) - in_cells) <= len(head) and not any(map(LABEL.match, marked)):
         return False
     headed = any(has_header(head[:1], Dialect(mark), request) for mark in SEPARATORS)
     return not headed and 2 * in_cells <= len(marked)

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from augbench.common.errors import UserError, counted, some
-from augbench.corpus.formats.arrow import arrow_batches, from_batches
+from augbench.corpus.formats.arrow import HUGGING_FACE, arrow_batches, from_batches
 from augbench.corpus.formats.grid import Row, in_blocks
 from augbench.corpus.formats.source import Source, check_size, is_readme
 from augbench.corpus.records import Records, Request
@@ -56,15 +56,21 @@ def read_saved_dataset(folder: Path, request: Request) -> Records:
     batches = chain.from_iterable(arrow_batches(Source(file, request.how)) for file in files)
     records = from_batches(folder, batches, request)
     records.notes += notes
-    records.tool = "Hugging Face Datasets"
+    records.tool = HUGGING_FACE
     return records
 
 
 def read_text_files(folder: Path, request: Request) -> Records:
     """Each subfolder is a class. Without any, the texts have no labels."""
-    entries, notes = visible_entries(folder), []
+    entries = visible_entries(folder)
     classes = {own.name: visible_entries(own) for own in entries if own.is_dir()}
     loose = [own for own in entries if not own.is_dir() and not is_readme(own.name)]
+    if request.labelled and loose and not classes:
+        raise UserError(
+            f"{folder} has no folder per class, only {some(own.name for own in loose)}. Name one "
+            "file, or put a file per text into a folder per class."
+        )
+    notes = ["Read each file as a text" + ", and its folder as its label" * bool(classes) + "."]
     if classes and loose:
         listed = some(own.name for own in loose)
         notes.append(f"Passed over {counted(len(loose), 'file')} in no class's folder: {listed}.")
@@ -88,8 +94,5 @@ def read_text_files(folder: Path, request: Request) -> Records:
             name = f"{label}/{own.name}" if classes else own.name
             yield number, [name, text, label][: 3 if classes else 2]
 
-    notes.insert(
-        0, "Read each file as a text" + ", and its folder as its label" * bool(classes) + "."
-    )
     names = ["file", "text", "label"][: 3 if classes else 2]
     return Records(names, in_blocks(rows(), request), notes, unit="file")

@@ -31,15 +31,12 @@ Row = tuple[int, Sequence[Any]]
 
 
 def is_filled(cells: Iterable[Any]) -> bool:
-    for cell in cells:  # noqa: SIM110 (any() takes three times as long, for every row)
-        if cell is not None and (type(cell) is not str or cell.strip()):
-            return True
-    return False
+    return any(cell is not None and (type(cell) is not str or cell.strip()) for cell in cells)
 
 
 def from_rows(path: Path, rows: Iterable[Row], request: Request) -> Records:
-    rest = (row for row in rows if is_filled(row[1]))
-    top, names, notes = list(islice(rest, SAMPLED_ROWS)), None, []
+    rest, names, notes = iter(rows), None, []
+    top = list(islice((row for row in rest if is_filled(row[1])), SAMPLED_ROWS))
     if not top:
         return Records(None, [])
     cells = [list(map(as_cell, row)) for _, row in top]
@@ -51,7 +48,7 @@ def from_rows(path: Path, rows: Iterable[Row], request: Request) -> Records:
         raise UserError(f"{path} has a header but no rows. It needs a row for each text.")
     batches = request.batches(chain(top, rest))
     first = next(batches)
-    width = _width(names, [row for _, row in max(first, top, key=len)])
+    width = _width(names, [row for _, row in (max(first, top, key=len) if names else top)])
     blocks = (_block(path, batch, width) for batch in chain([first], batches))
     return Records(names and names[:width], blocks, notes)
 
@@ -76,6 +73,7 @@ def _width(names: list[str] | None, rows: list[Sequence[Any]]) -> int:
 
 def _block(path: Path, rows: list[Row], width: int) -> Block:
     """Empty cells at the right are ignored; any other difference in width is a fault."""
+    rows = [row for row in rows if len(row[1]) == width or is_filled(row[1])]
     for line, cells in rows:
         if len(cells) != width and (len(cells) < width or is_filled(cells[width:])):
             single = any(str(cell).startswith("'") for cell in cells)

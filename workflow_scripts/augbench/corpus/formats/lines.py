@@ -11,7 +11,7 @@ from augbench.corpus.records import Records, Request
 #: As many research corpora have it.
 NUMBER_FIRST = r"(?P<label>\d+)(?: (?P<text>.*))?"
 #: As the Financial PhraseBank has it.
-AT_LAST = r"(?P<text>.*)@(?P<label>[\w-]+)\s*"
+AT_LAST = r"(?P<text>.*)@(?P<label>[\w-]+(?: [\w-]+){0,2})\s*"
 
 
 def read_patterned(source: Source, request: Request, pattern: str | None = None) -> Records:
@@ -65,4 +65,4 @@ def _ends_with_labels(source: Source, request: Request) -> bool:
     if any(has_header(head, Dialect(mark), request) for mark in SEPARATORS):
         return False
     # After a space or a separator, it is more likely a mention.
-    return 2 * len(_labels(head, r".*[^\s,;|]@(?P<label>[\w-]+)\s*")) > len(head)
+    return 2 * len(_labels(head, r".*[^\s,;|]@(?P<label>[\w -]+)\s*")) > len(head)

@@ -110,20 +110,25 @@ class Source:
                 blocks = iter(partial(file.read, BLOCK_BYTES), b"")
                 for text in chain(webencodings.iter_decode(blocks, codec, "strict")[0], [""]):
                     if "\0" in text:
-                        raise UserError(
-                            f"{self.path} is not {encoding} text: it has zero bytes. If it is "
-                            "UTF-16, set the encoding to utf-16-le; if it is a workbook, Parquet "
-                            "or compressed, end its name in .xlsx, .parquet, .gz or .zip."
-                        )
+                        raise self._binary(passed + text.partition("\0")[0].count("\n") + 1)
                     yield (piece := newlines.decode(text, final=not text))
                     passed += piece.count("\n")
         except UnicodeDecodeError as error:
             line = passed + error.object.count(b"\n", 0, error.start) + 1
+            if b"\0" in error.object and not encoding.lower().startswith("utf-16"):
+                raise self._binary(line) from None
             raise UserError(
                 f"{self.path}, line {line}: not {encoding} text. Name the file's encoding with "
                 "--encoding or the study's `encoding` (cp1252 for Excel's CSV in Western "
                 "languages), or save it as UTF-8."
             ) from None
+
+    def _binary(self, line: int) -> UserError:
+        return UserError(
+            f"{self.path}, line {line}: not {self.how.encoding} text, as it has zero bytes. If it "
+            "is UTF-16, set the encoding to utf-16-le; if it is a workbook, Parquet or compressed, "
+            "end its name in .xlsx, .parquet, .gz or .zip. Else remove them."
+        )
 
     def lines(self) -> Iterator[str]:
         """Every line but the last ends in a line feed."""

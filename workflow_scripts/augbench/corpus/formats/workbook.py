@@ -18,7 +18,7 @@ Range = tuple[tuple[int, int], tuple[int, int]]
 
 
 def read_workbook(source: Source, request: Request) -> Records:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     path, wanted, is_ods = source.path, request.how.sheet, source.suffix == ".ods"
     wanted = None if wanted == source.member else wanted
@@ -32,7 +32,11 @@ def read_workbook(source: Source, request: Request) -> Records:
         book = CalamineWorkbook.from_filelike(file)
         if wanted is not None and wanted not in book.sheet_names:
             raise UserError(f"{path}: {unknown('sheet', wanted, book.sheet_names)}")
-        names = [wanted] if wanted else book.sheet_names
+        # A hidden sheet often holds the choices of a drop-down list.
+        shown = [
+            own.name for own in book.sheets_metadata if own.visible == SheetVisibleEnum.Visible
+        ]
+        names = [wanted] if wanted else shown
         sheets = [book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in names]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise UserError(f"{path} is not a readable workbook ({error}). Save it again.") from None
