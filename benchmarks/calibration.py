@@ -18,7 +18,6 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from augbench.classifiers.mlp import Mlp
-from augbench.classifiers.sequences import Curriculum
 from augbench.corpus.pool import RowPool
 from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import make_splits
@@ -28,6 +27,7 @@ from augbench.experiment.outcomes import ArmPredictions
 from augbench.experiment.pools import SharedPool
 from augbench.experiment.summary import Designs, judge
 from augbench.study.arms import Arm
+from augbench.transforms import Augment
 from benchmarks.timing import row
 
 # Half the distance between the class means: 85% accuracy, and 90% with the second feature.
@@ -37,9 +37,17 @@ RIVAL = 0.9
 NOISE_FEATURES = 4
 # A small network, as the simulation takes 120,000 fits.
 NETWORK = Mlp(hidden=(16,), input_length=None, learning_rate=0.01, epochs=10, least_updates=200)
-BASELINE = Arm("mlp")
-SEEDS = [Arm("mlp", f"seed{number}", 3) for number in range(8)]
-PLANTED, RIVAL_ARM, CORRUPT = (Arm("mlp", name, 3) for name in ("planted", "rival", "corrupt"))
+BASELINE = Arm(NETWORK)
+# Their copies come from `pool_of`, so the augmenter is only a name.
+*SEEDS, PLANTED, RIVAL_ARM, CORRUPT = (
+    Arm(NETWORK, (Augment(method={"name": "rd", "id": name}, copies=3),))
+    for name in (*(f"seed{number}" for number in range(8)), "planted", "rival", "corrupt")
+)
+
+
+def trainer_of(pool, seed=0):
+    admitted = np.ones(len(pool.copy), bool)
+    return Trainer(lambda _, splits: [SharedPool(pool, admitted, splits)], seed, "cpu")
 
 
 def pool_of(features, labels, copied_labels=()):
@@ -69,9 +77,7 @@ def simulate(rows: int, seed: int):
     splits = make_splits(labels, np.arange(rows), np.zeros(rows, bool), Evaluation(), seed)
     outcomes = {arm: ArmPredictions() for arm in pools}
     for number, (arm, pool) in enumerate(pools.items()):
-        ground = SharedPool(pool, np.ones(len(pool.copy), bool), splits.each(), [])
-        trainer = Trainer(NETWORK, ground, Curriculum(), number, "cpu")
-        for trained in trainer.train([arm]):
+        for trained in trainer_of(pool, number).train([arm], splits.each()):
             outcomes[arm].add(trained)
     return outcomes, labels, splits
 

@@ -68,7 +68,7 @@ def logistic(features, labels, train, split, solver="newton-cg"):
     weights = np.full(len(train), len(split.train) / len(train))
 
     def tried(c):
-        model.set_params(C=c).fit(features[train], labels[train], weights)
+        model.set_params(alpha=1 / c).fit(features[train], labels[train], weights)
         chances = model.predict_proba(features[split.validation])
         loss = log_loss(labels[split.validation], chances, labels=model.classes_)
         return loss, model.score(features[split.test], labels[split.test])

@@ -11,14 +11,13 @@ import time
 
 import numpy as np
 
-from augbench.classifiers.sequences import Curriculum
 from augbench.classifiers.tuned import Tuned
 from augbench.corpus.labels import class_numbers
 from augbench.corpus.splits import Split, take_stratified
 from augbench.corpus.units import find_units
 from augbench.engines.settings import DEFAULT_ENCODER
 from augbench.experiment.fits import Trainer
-from augbench.experiment.pools import PreparedRows, grounds
+from augbench.experiment.pools import PoolBuilder, PreparedRows
 from augbench.storage.downloads.models import find_model
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
@@ -45,9 +44,9 @@ def sampled(dataset: str, count: int, seed: int = 0):
 def ours(texts, labels, classes, model=None):
     """Trains, and returns a function that predicts."""
     model, rows = model or Tuned(), np.arange(len(texts))
-    material = PreparedRows(texts.tolist(), labels, list(map(str, range(classes))), rows >= 0)
-    [ground] = grounds(material, Recipe(), None, [Split.training_on(rows)])
-    [trained] = Trainer(model, ground, Curriculum(), 0, "auto").train([Arm("tuned")])
+    prepared = PreparedRows(texts.tolist(), labels, list(map(str, range(classes))), rows >= 0, None)
+    trainer = Trainer(PoolBuilder(prepared, Recipe()))
+    [trained] = trainer.train([Arm(model)], [Split.training_on(rows)])
     return lambda new: model.probabilities(trained.weights, new).argmax(axis=1)
 
 

@@ -3,8 +3,7 @@ AN_AUGMENTER = r"(?!(?:none|best_arm)\.\w+$)[^/]+"
 
 rule augment:
     input:
-        texts=layout.TEXTS,
-        splits=layout.SPLITS,
+        prepared=layout.PREPARED,
         downloads=plan.downloads_to_augment,
         shards=plan.shards,
     output:
@@ -42,8 +41,7 @@ ruleorder: augment_locally > augment
 
 use rule augment as augment_shard with:
     input:
-        texts=layout.TEXTS,
-        splits=layout.SPLITS,
+        prepared=layout.PREPARED,
         downloads=plan.downloads_to_augment,
     output:
         receipt=layout.RECEIPT["shard"],
@@ -56,6 +54,7 @@ use rule augment as augment_shard with:
 rule translate:
     input:
         rows=layout.ROWS,
+        read=layout.RECEIPT["read"],
         downloads=plan.downloads_to_translate,
     output:
         translations=layout.TRANSLATIONS,
@@ -78,7 +77,7 @@ rule translate:
 
 use rule translate as translate_copies with:
     input:
-        texts=layout.TEXTS,
+        prepared=layout.PREPARED,
         translations=layout.TRANSLATIONS,
         copies=plan.copies,
     output:
@@ -94,8 +93,7 @@ use rule translate as translate_copies with:
 rule encode:
     """The vectors go into the store, where training jobs find them."""
     input:
-        texts=layout.TEXTS,
-        splits=layout.SPLITS,
+        prepared=layout.PREPARED,
         copies=plan.copies,
         earlier=plan.before_encoding,
     output:

@@ -26,7 +26,10 @@ rule aggregate:
 rule advise:
     """With `update`, Snakemake leaves a list that the user has edited in place."""
     input:
+        prepared=layout.PREPARED,
         summary=layout.SUMMARY,
+        outcomes=plan.files_of_dataset("train", layout.OUTCOMES),
+        earlier=plan.before_training,
     output:
         advice=layout.ADVICE,
         suspects=update(layout.SUSPECTS),
@@ -52,8 +55,9 @@ rule export:
     """With `update`, the last model stays in place until the new one is whole."""
     input:
         outcomes=plan.files_of_dataset("train", layout.OUTCOMES),
-        texts=layout.TEXTS,
-        copies=plan.files_of_dataset("augment", layout.AUGMENTED),
+        prepared=layout.PREPARED,
+        copies=plan.every_copy,
+        earlier=plan.before_training,
     output:
         card=update(layout.MODEL_CARD),
         expectation=layout.EXPECTATION,
@@ -79,8 +83,7 @@ rule report_study:
         advice=plan.files("advise", layout.ADVICE),
         expectations=plan.files("export", layout.EXPECTATION),
         audits=plan.files("audit", layout.AUDIT),
-        receipts=plan.receipts(),
-        downloads=plan.downloads(),
+        earlier=plan.before_report(),
     output:
         page=report(layout.REPORT, category="Results"),
         verdict=layout.VERDICT,

@@ -1,8 +1,7 @@
 rule train:
     """All arms of one classifier and augmenter, on every split."""
     input:
-        texts=layout.TEXTS,
-        splits=layout.SPLITS,
+        prepared=layout.PREPARED,
         copies=plan.copies,
         earlier=plan.before_training,
         scorers=layout.SCORERS,
@@ -32,8 +31,7 @@ rule train:
 
 use rule train as train_baseline with:
     input:
-        texts=layout.TEXTS,
-        splits=layout.SPLITS,
+        prepared=layout.PREPARED,
         earlier=plan.before_training,
     output:
         predictions=layout.of_baseline(layout.PREDICTIONS),
@@ -48,6 +46,7 @@ use rule train as train_baseline with:
 
 use rule train as train_best with:
     input:
+        prepared=layout.PREPARED,
         earlier=plan.before_best_arm,
     output:
         predictions=layout.of_best_arm(layout.PREDICTIONS),
@@ -67,8 +66,7 @@ use rule train as train_best with:
 rule audit:
     """The same arms with augmentation before the split. Only the report reads the result."""
     input:
-        texts=layout.TEXTS,
-        splits=layout.SPLITS,
+        prepared=layout.PREPARED,
         copies=plan.copies,
         earlier=plan.before_training,
     output:

@@ -3,18 +3,14 @@
 import numpy as np
 import pytest
 
-from augbench.classifiers import CLASSIFIERS
-from augbench.classifiers.sequences import Curriculum
 from augbench.corpus.labels import class_numbers
 from augbench.experiment.advice import confusions, learning_curve, suspects
 from augbench.experiment.analysis.curves import Curve
 from augbench.experiment.analysis.wrong_labels import wrong_labels
 from augbench.experiment.fits import Trainer
 from augbench.experiment.outcomes import ArmPredictions
-from augbench.experiment.pools import PreparedRows, grounds
-from augbench.study.arms import Arm
-from augbench.study.recipe import Recipe
 from tests import made
+from tests.arms import arm, pools_of
 from tests.test_experiment import folds_of
 
 
@@ -27,19 +23,14 @@ def test_a_gain_is_put_in_rows_by_the_power_law():
 
 
 def studied(rows, labels, classes):
-    material = PreparedRows(rows["text"].tolist(), labels, classes, np.ones(len(rows), bool))
+    pools = pools_of(rows["text"].tolist(), labels, classes=classes)
     splits, seen = folds_of(labels, np.arange(len(rows))), []
-
-    def fit(own):
-        seen.append(own)
-        [ground] = grounds(material, Recipe(), None, own)
-        return Trainer(CLASSIFIERS["tfidf"](), ground, Curriculum(), 0, "cpu").train([Arm("tfidf")])
-
+    trainer = Trainer(lambda transforms, own: seen.append(own) or pools(transforms, own))
     outcome = ArmPredictions()
-    for trained in fit(splits.each()):
+    for trained in trainer.train([arm("tfidf")], splits.each()):
         outcome.add(trained)
-        outcome.believe(trained.test, splits.each()[trained.split].test, len(rows))
-    return outcome, splits, fit, seen
+        outcome.believe(trained.test, trained.split.test, len(rows))
+    return outcome, splits, trainer, seen
 
 
 @pytest.mark.parametrize("make", [made.tickets, made.multi_label_tickets])
@@ -72,8 +63,8 @@ def test_a_class_that_is_rare_or_hard_is_not_accused_as_a_whole():
 def test_the_curve_trains_on_nested_parts_of_each_splits_own_rows():
     rows = made.tickets(90)
     classes, labels = class_numbers(rows["label"])
-    outcome, splits, fit, seen = studied(rows, labels, classes)
-    curve = learning_curve(fit, outcome, labels, splits, "accuracy", 0)
+    outcome, splits, trainer, seen = studied(rows, labels, classes)
+    curve = learning_curve(trainer, arm("tfidf"), outcome, labels, splits)
     assert curve.rows == [15, 30, 61] and curve.scores == sorted(curve.scores) and curve.rises
     for whole, quarter, half in zip(*seen, strict=True):
         assert set(quarter.train) < set(half.train) < set(whole.train)

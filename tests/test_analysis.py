@@ -21,7 +21,9 @@ def test_scores_equal_scikit_learns(seed):
     assert score("macro_f1", truth, predicted).value == pytest.approx(
         f1_score(truth, predicted, average="macro")
     )
-    expected = precision_recall_fscore_support(truth, predicted, labels=range(8), zero_division=0)
+    expected = precision_recall_fscore_support(
+        truth, predicted, labels=range(8), average=None, zero_division=0
+    )
     np.testing.assert_allclose(list(per_class(truth, predicted, 8).values()), expected[:3])
 
 

@@ -8,8 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from augbench.experiment.summary import Designs, judge, summarise
 from augbench.report.wording import on_augmentation
 from augbench.study.arms import Arm
+from augbench.transforms import BestOfOthers
 from augbench.transforms.balancing import balanced, class_quotas, copies_per_row
 from tests import made
+from tests.arms import arm
 from tests.test_classifiers import CLASSIFIERS, FitRequest, RowPool, real_pool
 from tests.test_experiment import folds_of, outcome_with
 
@@ -46,7 +48,7 @@ def test_the_control_is_scikit_learns_balanced_class_weights():
         pool, [FitRequest(rows, test[:0], test, 0, balanced=True)], "cpu"
     )
     features = real.features / np.sqrt(real.features[train].var(axis=0).sum())
-    model = LogisticRegression(C=4, class_weight="balanced", tol=1e-8, max_iter=2000)
+    model = LogisticRegression(alpha=1 / 4, class_weight="balanced", tol=1e-8, max_iter=2000)
     expected = model.fit(features[train], labels).predict_proba(features[test])
     np.testing.assert_allclose(ours.probabilities, expected, atol=5e-3)
 
@@ -55,12 +57,12 @@ def test_an_augmenter_must_beat_the_weights_to_get_the_credit():
     labels = np.arange(500) % 2
     splits = folds_of(labels, np.arange(500), repeats=3)
     errors = {
-        Arm("a"): 150,
-        Arm("a", "class_weights", 1): 100,
-        Arm("a", "x", 1): 99,
-        Arm("a", "y", 1): 40,
+        arm("a"): 150,
+        arm("a", "class_weights", balance=True): 100,
+        arm("a", "x", balance=True): 99,
+        arm("a", "y", balance=True): 40,
     }
-    outcomes = {arm: outcome_with(count, labels, splits) for arm, count in errors.items()}
+    outcomes = {own: outcome_with(count, labels, splits) for own, count in errors.items()}
     results = judge(outcomes, Designs.of(labels, splits).test, "accuracy", 0.02)
     assert [r.credit for r in results] == [None, "class weights", "class weights", "augmenter"]
 
@@ -68,17 +70,19 @@ def test_an_augmenter_must_beat_the_weights_to_get_the_credit():
 @pytest.mark.parametrize(
     ("other", "credit"),
     [
-        (Arm("a", "class_weights", 1), "class weights"),
-        (Arm("a", "x", 1, sequence="ccl"), "sequence"),
-        (Arm("a", "x", 1), "augmenter"),
+        (arm("a", "class_weights", balance=True), "class weights"),
+        (arm("a", "x", balance=True), "class weights"),
+        (arm("a", "x", 1, sequence="ccl"), "sequence"),
+        (arm("a", "x", 1), "augmenter"),
     ],
 )
 def test_a_classifier_that_follows_the_others_credits_what_it_took(other, credit):
     labels = np.arange(500) % 2
     splits = folds_of(labels, np.arange(500))
-    errors = {Arm("a"): 150, other: 150, Arm("b"): 150, Arm("b", "best_arm"): 50}
-    outcomes = {arm: outcome_with(count, labels, splits) for arm, count in errors.items()}
-    outcomes[Arm("b", "best_arm")].taken = [other] * 5
+    follower = Arm(arm("b").classifier, (BestOfOthers(),))
+    errors = {arm("a"): 150, other: 150, arm("b"): 150, follower: 50}
+    outcomes = {own: outcome_with(count, labels, splits) for own, count in errors.items()}
+    outcomes[follower].taken = [other] * 5
     summary = summarise(outcomes, labels, splits, "accuracy", 0.02)
     assert summary.results[-1].credit == credit
     helps = on_augmentation(summary, 0.02).answer == "Augmentation helps here."

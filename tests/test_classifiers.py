@@ -155,7 +155,7 @@ def test_logistic_regression_equals_scikit_learns_pipeline(name, classes):
     features = plain_features(name, pool)
     # For two classes scikit-learn has one logit and `linear` two, which halves its penalty.
     model = LogisticRegression(
-        C=8 if (name, classes) == ("linear", 2) else 4, tol=1e-8, max_iter=2000
+        alpha=1 / (8 if (name, classes) == ("linear", 2) else 4), tol=1e-8, max_iter=2000
     )
     expected = model.fit(features[TRAIN], pool.targets[TRAIN].argmax(axis=1)).predict_proba(
         features[TEST]
@@ -170,7 +170,7 @@ def test_with_several_labels_it_equals_one_against_the_rest(name):
     classifier = CLASSIFIERS[name](c=[4])
     pool = multi_label_pool(classifier.reads)
     features = plain_features(name, pool)
-    model = OneVsRestClassifier(LogisticRegression(C=4, tol=1e-8, max_iter=2000))
+    model = OneVsRestClassifier(LogisticRegression(alpha=1 / 4, tol=1e-8, max_iter=2000))
     expected = model.fit(features[TRAIN], pool.labels(TRAIN)[:, :3]).predict_proba(features[TEST])
     found = fitted(classifier, pool, fit_of()).probabilities
     np.testing.assert_allclose(found[:, :3], expected, atol=3e-3)

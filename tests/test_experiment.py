@@ -8,7 +8,6 @@ import pytest
 from benchmarks import calibration
 
 from augbench.classifiers import CLASSIFIERS
-from augbench.classifiers.sequences import Curriculum
 from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import make_splits
 from augbench.corpus.units import find_units
@@ -18,25 +17,12 @@ from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.choice import choose
 from augbench.experiment.fits import Trainer
 from augbench.experiment.outcomes import ArmPredictions
-from augbench.experiment.pools import PreparedRows, grounds
 from augbench.experiment.summary import Designs, judge, summarise
 from augbench.report.wording import on_augmentation
-from augbench.study.arms import Arm
-from augbench.study.recipe import Recipe
 from augbench.text.steps import TfidfFilter
-from augbench.transforms.augmenters import AUGMENTERS
-from augbench.transforms.augmenters.generation import augment_rows
+from tests.arms import arm, pools_of
 from tests.made import tickets
 from tests.test_classifiers import small, tiny_encoder  # noqa: F401
-
-
-def material_of(texts, labels, method=None):
-    copies = None
-    if method and AUGMENTERS[method].scope == "row":
-        rows = pd.DataFrame({"row_id": range(len(texts)), "text": texts, "label": labels})
-        made = augment_rows(AUGMENTERS[method](), rows, 2, 0, stored=False).frame
-        copies = made.assign(source=made["source_id"])
-    return PreparedRows(texts, labels, ["a", "b"], np.ones(len(texts), bool), copies)
 
 
 def folds_of(labels, units, repeats=1):
@@ -52,20 +38,10 @@ def noise_with_repeats():
 
 def accuracy(classifier, method, units, encoder):
     texts, labels = noise_with_repeats()
-    splits, arm = (
-        folds_of(labels, units).each(),
-        Arm(classifier, method or "none", 2 * bool(method)),
-    )
     model = small(classifier)
-    encoder = encoder if model.reads == "vectors" else None
-    material, recipe = material_of(texts, labels, method), Recipe(augmenter=method, copies=2)
-    return np.mean(
-        [
-            (fit.test.argmax(axis=1) == labels[ground.splits[fit.split].test]).mean()
-            for ground in grounds(material, recipe, encoder, splits)
-            for fit in Trainer(model, ground, Curriculum(), 0, "cpu").train([arm])
-        ]
-    )
+    trainer = Trainer(pools_of(texts, labels, encoder if model.reads == "vectors" else None))
+    fits = trainer.train([arm(model, method, 2)], folds_of(labels, units).each())
+    return np.mean([(fit.test.argmax(axis=1) == labels[fit.split.test]).mean() for fit in fits])
 
 
 @pytest.mark.parametrize(
@@ -93,17 +69,17 @@ def test_a_fit_sees_only_copies_of_its_own_training_rows(steps):
     texts = tickets(35)["text"].tolist()
     texts, labels = texts + texts[:5], np.arange(40) % 35 % 2
     splits = folds_of(labels, find_units(texts)).each()
-    found = list(grounds(material_of(texts, labels, "aeda"), Recipe(steps=steps), None, splits))
+    found = list(pools_of(texts, labels, steps=steps)(arm("a", "aeda", 2).transforms, splits))
     assert len(found) == (5 if steps else 1)
-    for ground in found:
-        for split in ground.splits:
-            sources = ground.pool.sources[ground.rows(split), 0]
+    for shared in found:
+        for split in shared.splits:
+            sources = shared.pool.sources[shared.fold(split).visible, 0]
             assert sorted(sources) == sorted([*split.train] * 3)
             held_out = {texts[row] for row in (*split.test, *split.validation)}
             assert not held_out & {texts[row] for row in sources}
             if steps:
                 assert (
-                    ground.steps[0].terms == steps[0].fitted([texts[r] for r in split.train]).terms
+                    shared.steps[0].terms == steps[0].fitted([texts[r] for r in split.train]).terms
                 )
 
 
@@ -116,15 +92,15 @@ def test_verdicts_are_calibrated_in_a_small_simulation():
 
 
 @pytest.mark.parametrize(
-    ("arm", "rows", "answer", "exported"),
+    ("tried", "rows", "answer", "exported"),
     [
         (calibration.CORRUPT, 120, "Augmentation hurts here.", calibration.BASELINE),
         (calibration.PLANTED, 2000, "Augmentation helps here.", calibration.PLANTED),
     ],
 )
-def test_the_headline_and_the_export_follow_the_evidence(arm, rows, answer, exported):
+def test_the_headline_and_the_export_follow_the_evidence(tried, rows, answer, exported):
     outcomes, labels, splits = calibration.simulate(rows, 0)
-    two = {own: outcomes[own] for own in (calibration.BASELINE, arm)}
+    two = {own: outcomes[own] for own in (calibration.BASELINE, tried)}
     summary = summarise(two, labels, splits, "accuracy", 0.02)
     assert (on_augmentation(summary, 0.02).answer, summary.choice) == (answer, exported)
 
@@ -147,11 +123,11 @@ def test_the_quoted_score_is_that_of_the_choice_not_the_best_on_test_rows():
     labels = np.arange(500) % 2
     splits = folds_of(labels, np.arange(500), repeats=2)
     outcomes = {
-        Arm("a"): outcome_with(100, labels, splits),
-        Arm("a", "lucky", 1): outcome_with(0, labels, splits, validation_errors=200),
+        arm("a"): outcome_with(100, labels, splits),
+        arm("a", "lucky", 1): outcome_with(0, labels, splits, validation_errors=200),
     }
     summary = summarise(outcomes, labels, splits, "accuracy", 0.02)
-    assert summary.choice == Arm("a") and summary.quote.score == pytest.approx(0.8)
+    assert summary.choice == arm("a") and summary.quote.score == pytest.approx(0.8)
 
 
 def test_an_arm_must_lead_the_best_plain_classifier_by_a_standard_error():
@@ -161,17 +137,17 @@ def test_an_arm_must_lead_the_best_plain_classifier_by_a_standard_error():
     def wrong_on(start, stop):
         return design.scores("accuracy", [((rows >= start) & (rows < stop)).astype(int)])
 
-    plain = {Arm("a"): wrong_on(0, 30), Arm("b"): wrong_on(0, 20)}
-    assert choose({**plain, Arm("a", "x", 1): wrong_on(10, 28)}, design) == Arm("b")
-    assert choose({**plain, Arm("a", "x", 1): wrong_on(0, 14)}, design) == Arm("a", "x", 1)
-    assert choose({**plain, Arm("a", "duplicate", 1): wrong_on(0, 0)}, design) == Arm("b")
+    plain = {arm("a"): wrong_on(0, 30), arm("b"): wrong_on(0, 20)}
+    assert choose({**plain, arm("a", "x", 1): wrong_on(10, 28)}, design) == arm("b")
+    assert choose({**plain, arm("a", "x", 1): wrong_on(0, 14)}, design) == arm("a", "x", 1)
+    assert choose({**plain, arm("a", "duplicate", 1): wrong_on(0, 0)}, design) == arm("b")
 
 
 def test_an_augmenter_gets_no_credit_for_its_sequences_gain():
     labels = np.arange(500) % 2
     splits = folds_of(labels, np.arange(500), repeats=5)
-    errors = {Arm("a"): 150, Arm("a", sequence="ccl"): 100}
-    errors |= {Arm("a", "x", 1, 1.0, "ccl"): 99, Arm("a", "y", 1, 1.0, "ccl"): 40}
-    outcomes = {arm: outcome_with(count, labels, splits) for arm, count in errors.items()}
+    errors = {arm("a"): 150, arm("a", sequence="ccl"): 100}
+    errors |= {arm("a", "x", 1, 1.0, "ccl"): 99, arm("a", "y", 1, 1.0, "ccl"): 40}
+    outcomes = {own: outcome_with(count, labels, splits) for own, count in errors.items()}
     results = judge(outcomes, Designs.of(labels, splits).test, "accuracy", 0.02)
     assert [result.credit for result in results] == [None, "sequence", "sequence", "augmenter"]

@@ -1,7 +1,6 @@
 """The paper's augmenters, its BiLSTM, the leak audit and the presets."""
 
 from collections import Counter
-from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
@@ -10,21 +9,17 @@ import pytest
 
 import augbench
 from augbench.classifiers import CLASSIFIERS
-from augbench.classifiers.sequences import Curriculum
 from augbench.cli import launch
 from augbench.common.errors import UserError
-from augbench.corpus.splits import Split
 from augbench.experiment.audit import audited
 from augbench.experiment.fits import Trainer
-from augbench.experiment.pools import grounds
 from augbench.papers import PAPERS
-from augbench.study.arms import Arm
 from augbench.study.loading import load_study, read_settings
-from augbench.study.recipe import Recipe
 from augbench.text.steps import MinLength, TfidfFilter
 from augbench.transforms.augmenters.reversal import flip_labels
 from tests import made
-from tests.test_experiment import folds_of, material_of
+from tests.arms import arm, pools_of
+from tests.test_experiment import folds_of
 
 PAIRS = {"joy": "sadness", "fear": "anger", "trust": "disgust", "optimism": "pessimism"}
 
@@ -109,12 +104,12 @@ def test_one_word_edits_skip_the_words_plural(tmp_path, wordnet):
 def test_a_fit_doubles_its_own_filtered_rows_and_keeps_the_negator():
     texts, labels = made.tickets(80)["text"].str.lower().tolist(), np.arange(80) % 2
     negation = {"name": "negation", "opposites": "a:b", "flipped": 0.25, "faithful": True}
-    recipe = Recipe(augmenter=negation, copies=1, steps=(TfidfFilter(keep=0.5), MinLength()))
+    pools = pools_of(texts, labels, steps=(TfidfFilter(keep=0.5), MinLength()))
     splits = folds_of(labels, np.arange(80)).each()
-    for ground in grounds(material_of(texts, labels), recipe, None, splits):
-        pool, rows = ground.pool, ground.rows(ground.splits[0])
+    for shared in pools(arm("a", negation).transforms, splits):
+        pool, rows = shared.pool, shared.fold(shared.splits[0]).visible
         real, copies = rows[pool.copy[rows] == 0], rows[pool.copy[rows] == 1]
-        assert pool.sources[copies, 0].tolist() == real.tolist() != ground.splits[0].train.tolist()
+        assert pool.sources[copies, 0].tolist() == real.tolist() != shared.splits[0].train.tolist()
         flipped = pool.labels(copies) != labels[real]
         assert flipped.sum() == round(len(real) / 4)
         for copy, row, flip in zip(copies, real, flipped, strict=True):
@@ -156,15 +151,11 @@ def test_the_audit_finds_a_gain_in_random_labels_where_the_honest_run_finds_none
         made.tickets(300)["text"].tolist(),
         np.random.default_rng(0).permutation(300) % 2,
     )
-    splits, arms = folds_of(labels, np.arange(300)), [Arm("tfidf"), Arm("tfidf", "aeda", 2)]
-    [ground] = grounds(material_of(texts, labels, "aeda"), Recipe(), None, splits.each())
-    trainer = Trainer(CLASSIFIERS["tfidf"](), ground, Curriculum(), 0, "cpu")
-    honest = [
-        (t.decided(t.test) == labels[ground.splits[t.split].test]).mean()
-        for t in trainer.train(arms)
-    ]
-    whole = replace(ground, splits=[Split.training_on(np.arange(300))])
-    baseline, leaky = audited(replace(trainer, ground=whole), splits, arms)
+    splits, arms = folds_of(labels, np.arange(300)), [arm("tfidf"), arm("tfidf", "aeda", 2)]
+    trainer = Trainer(pools_of(texts, labels))
+    fits = trainer.train(arms, splits.each())
+    honest = [(own.decided(own.test) == labels[own.split.test]).mean() for own in fits]
+    baseline, leaky = audited(trainer, splits, arms)
     assert baseline.scores["accuracy"] == honest[:5] and baseline.twinned == 0
     assert np.mean(honest[5:]) < 0.6 and np.mean(leaky.scores["accuracy"]) > 0.8
     # Two siblings, each among the training rows with a chance of 68%.

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from benchmarks.calibration import NETWORK, pool_of
+from benchmarks.calibration import NETWORK, pool_of, trainer_of
 from scipy import stats
 
 from augbench.classifiers import sequences
@@ -14,48 +14,45 @@ from augbench.classifiers.mlp import Mlp
 from augbench.cli import launch
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
-from augbench.experiment.fits import Trainer
-from augbench.experiment.pools import SharedPool, grounds
 from augbench.papers import PAPERS
 from augbench.papers.kesgin2024.significance import signed_confidence
-from augbench.study.arms import Arm, arms_of
+from augbench.study.arms import Arm
 from augbench.study.loading import load_study, read_settings
-from augbench.study.recipe import Recipe
+from augbench.transforms import TwiceReal
 from augbench.workflow.plan import Plan
 from tests import made
-from tests.test_experiment import folds_of, material_of
+from tests.arms import arm, pools_of
+from tests.test_experiment import folds_of
+
+LABELS = np.arange(200) % 2
+#: One copy of each of 200 rows; every fourth copy has the wrong label.
+POOL = pool_of(
+    np.random.default_rng(0).normal(size=(200, 4)) + 3 * LABELS[:, None] - 1.5,
+    LABELS,
+    LABELS ^ (np.arange(200) % 8 < 2),
+)
+SPLIT = folds_of(LABELS, np.arange(200)).each()[0]
 
 
-@pytest.fixture
-def trainer():
-    """One copy of each of 200 rows; every fourth copy has the wrong label."""
-    labels = np.arange(200) % 2
-    features = np.random.default_rng(0).normal(size=(200, 4)) + 3 * labels[:, None] - 1.5
-    pool = pool_of(features, labels, labels ^ (np.arange(200) % 8 < 2))
-    ground = SharedPool(pool, np.ones(400, bool), folds_of(labels, np.arange(200)).each()[:1], [])
-    settings = (NETWORK, ground, sequences.Curriculum(), 0, "cpu")
-    [baseline] = Trainer(*settings).train([Arm("mlp")])
-    return Trainer(*settings, baselines=[baseline.weights])
+def train(*arms, split=SPLIT, baselines=()):
+    return list(trainer_of(POOL).train(arms, [split], baselines))
 
 
-def test_the_filter_drops_the_mislabelled_copies(trainer):
-    [trained] = trainer.train([Arm("mlp", "x", 1, 0.5)])
+def test_the_filter_drops_the_mislabelled_copies():
+    [trained] = train(arm(NETWORK, "x", 1, 0.5))
     real, copies = trained.rows[trained.rows < 200], trained.rows[trained.rows >= 200]
-    assert real.tolist() == trainer.ground.splits[0].train.tolist()
+    assert real.tolist() == SPLIT.train.tolist()
     assert len(copies) == len(real) // 2 and (copies % 8 >= 2).all()
 
 
-def test_only_the_reference_arm_trains_on_the_reserve(trainer):
-    [split] = trainer.ground.splits
-    split = replace(split, train=split.train[:50], reserve=split.train[50:100])
-    trainer = replace(trainer, ground=replace(trainer.ground, splits=[split]))
-    rows = {
-        t.arm.augmenter: set(t.rows) for t in trainer.train([Arm("mlp"), Arm("mlp", "twice_real")])
-    }
-    assert rows == {"none": set(split.train), "twice_real": {*split.train, *split.reserve}}
+def test_only_the_reference_arm_trains_on_the_reserve():
+    split = replace(SPLIT, train=SPLIT.train[:50], reserve=SPLIT.train[50:100])
+    plain, twice = train(Arm(NETWORK), Arm(NETWORK, (TwiceReal(),)), split=split)
+    assert set(plain.rows) == set(split.train) and set(twice.rows) == {*split.train, *split.reserve}
 
 
-def test_each_scorer_is_trained_once_and_on_the_right_rows(trainer, monkeypatch):
+def test_each_scorer_is_trained_once_and_on_the_right_rows(monkeypatch):
+    real = train(arm(NETWORK))[0].weights
     lessons, fits, batches, fit = {}, [], sequences.batches, Mlp.fit
     monkeypatch.setattr(
         sequences,
@@ -65,14 +62,11 @@ def test_each_scorer_is_trained_once_and_on_the_right_rows(trainer, monkeypatch)
     monkeypatch.setattr(
         Mlp, "fit", lambda self, pool, own, device: fits.extend(own) or fit(self, pool, own, device)
     )
-    results = {
-        t.arm.sequence: t
-        for t in trainer.train([Arm("mlp", "x", 1, 1.0, s) for s in sequences.SEQUENCES])
-    }
+    arms = [arm(NETWORK, "x", sequence=name) for name in sequences.SEQUENCES]
+    results = {own.arm.schedule.sequence: own for own in train(*arms, baselines=[real])}
     assert len(fits) == len(results) == 9
 
-    pool, rows = trainer.ground.pool, results["vanilla"].rows
-    mixed, real = results["vanilla"].weights, trainer.baselines[0]
+    pool, rows, mixed = POOL, results["vanilla"].rows, results["vanilla"].weights
     for name, scorer in {"cl": mixed, "anticl": mixed, "ccl": mixed, "mccl": real}.items():
         expected = cross_entropy(
             NETWORK.probabilities(scorer, pool.features[rows]), pool.targets[rows]
@@ -80,21 +74,20 @@ def test_each_scorer_is_trained_once_and_on_the_right_rows(trainer, monkeypatch)
         np.testing.assert_allclose(lessons[name].losses, expected, atol=1e-4)
 
 
-def test_without_artificial_rows_mccl_is_ccl_and_adf_is_the_baseline(trainer):
+def test_without_artificial_rows_mccl_is_ccl_and_adf_is_the_baseline():
     names = ("vanilla", "adf", "ccl", "mccl")
-    found = {t.arm.sequence: t.test for t in trainer.train([Arm("mlp", sequence=s) for s in names])}
+    found = {
+        t.arm.columns.sequence: t.test for t in train(*(arm(NETWORK, sequence=s) for s in names))
+    }
     np.testing.assert_allclose(found["mccl"], found["ccl"], atol=1e-6)
     np.testing.assert_allclose(found["adf"], found["vanilla"], atol=1e-6)
 
 
 def test_mixup_blends_vectors_and_labels_of_training_rows_only(tiny_bert):
     labels, encoder = np.arange(60) % 2, Encoder(EncoderSettings(model=tiny_bert))
-    material, splits = (
-        material_of(made.tickets(60)["text"].tolist(), labels),
-        folds_of(labels, np.arange(60)),
-    )
-    for ground in grounds(material, Recipe(augmenter="mixup", copies=2), encoder, splits.each()):
-        [split], pool = ground.splits, ground.pool
+    pools = pools_of(made.tickets(60)["text"].tolist(), labels, encoder)
+    for shared in pools(arm("a", "mixup", 2).transforms, folds_of(labels, np.arange(60)).each()):
+        [split], pool = shared.splits, shared.pool
         copies = np.flatnonzero(pool.copy)
         assert len(copies) == 2 * len(split.train) and set(pool.sources[copies].ravel()) == set(
             split.train
@@ -124,7 +117,8 @@ def test_the_presets_hold_the_whole_grid_in_few_jobs(name, datasets):
     assert set(study.datasets) - {"trec"} <= {
         row["dataset"] for row in PAPERS["kesgin2024"].published("heatmap")
     }
-    assert len(study.datasets) == datasets and len(arms_of(study, "mlp", "gpt2")) == 2 * 3 * 9
+    grid = Plan(study).grids["rotten_tomatoes"]["mlp", "gpt2"]
+    assert len(study.datasets) == datasets and len(grid.arms()) == 2 * 3 * 9
     assert len(Plan(study).receipts()) < 50 * datasets
 
 

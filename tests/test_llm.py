@@ -11,10 +11,9 @@ import pytest
 import augbench
 from augbench import UserError
 from augbench.engines import server
-from augbench.experiment.pools import grounds, visible
-from augbench.study.recipe import Recipe
 from tests import made
-from tests.test_experiment import folds_of, material_of
+from tests.arms import arm, pools_of
+from tests.test_experiment import folds_of
 
 KEY = "sk-made-up-for-this-test"
 pytestmark = pytest.mark.usefixtures("empty_cache")
@@ -121,15 +120,13 @@ def test_a_prompts_examples_are_training_rows_and_count_as_sources(chat_server):
     texts, labels = made.tickets(40)["text"].tolist(), np.arange(40) % 2
     method = {"name": "llm", "task": "examples", "model": "m", "url": chat_server.url}
     splits = folds_of(labels, np.arange(40)).each()
-    for ground in grounds(
-        material_of(texts, labels), Recipe(augmenter=method, copies=1), None, splits
-    ):
-        [split], pool = ground.splits, ground.pool
+    for shared in pools_of(texts, labels)(arm("a", method).transforms, splits):
+        [split], pool = shared.splits, shared.pool
         prompts = " ".join(one["messages"][0]["content"] for one in chat_server.asked)
         assert not any(texts[row] in prompts for row in (*split.test, *split.validation))
         sources = pool.sources[40:]
         assert sources.shape == (len(split.train), 3) and np.ptp(labels[sources], axis=1).max() == 0
-        assert 40 not in visible(pool, np.setdiff1d(split.train, sources[0, 2]))
+        assert 40 not in pool.visible(np.setdiff1d(split.train, sources[0, 2]))
         chat_server.asked.clear()
 
 

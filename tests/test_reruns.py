@@ -65,7 +65,7 @@ READING = {
     **{"label_separator": "|", "multi_label": True, "translations": {"de": 0}, "header": True},
     **{"separator": ",", "encoding": "cp1252", "sheet": "x", "pattern": "(?P<a>.)"},
     **{"largest_classes": 2, "classes": ["billing"], "language": "de"},
-    **{"time": False, "day_first": True},
+    **{"time": False, "day_first": True, "quote": "'"},
 }
 DATASET = {key: (value, EVERYTHING) for key, value in READING.items()} | {
     "opposites": ({"billing": "access"}, LAST),

@@ -10,8 +10,8 @@ from augbench.classifiers.sequences import (
     Curriculum,
     Lesson,
     batches,
-    survivors,
 )
+from augbench.transforms.loss_filter import survivors
 
 RNG = np.random.default_rng(0)
 LESSON = Lesson(np.arange(2000) >= 1000, np.arange(2000) % 4, RNG.random(2000))

@@ -10,7 +10,7 @@ from packaging.requirements import Requirement
 
 from augbench.common.errors import UserError
 from augbench.storage import paths
-from augbench.study.arms import Arm, arms_of, left_out
+from augbench.study.grids import grids, left_out
 from augbench.study.loading import load_study, read_settings
 from augbench.study.schema import Study
 from augbench.workflow import folder
@@ -78,9 +78,16 @@ def test_paths_are_relative_to_the_study_and_a_test_file_is_used(tmp_path):
 
 def test_lists_are_crossed_and_controls_come_unasked():
     study = Study(**TREC, copies=[1, 3], keep=[1, 0.5], sequences=["adf", "ccl"])
-    assert arms_of(study, "mlp", "none") == [Arm("mlp"), Arm("mlp", sequence="ccl")]
-    assert [len(arms_of(study, "mlp", name)) for name in ("aeda", "duplicate")] == [8, 4]
-    assert {arm.sequence for arm in arms_of(study, "linear", "aeda")} == {"vanilla"}
+    arms = {tuple(grid.job.values()): grid.arms() for grid in grids(study, "trec")}
+    assert [(own.columns.sequence, own.role) for own in arms["mlp", "none"]] == [
+        ("vanilla", "baseline"),
+        ("ccl", "control"),
+    ]
+    assert [len(arms["mlp", name]) for name in ("aeda", "duplicate")] == [8, 4]
+    assert {own.columns.sequence for own in arms["linear", "aeda"]} == {"vanilla"}
+    every = [arm for own in arms.values() for arm in own]
+    assert len(set(every)) == len(every)
+    assert {control for own in every for control in own.controls} == {arms["mlp", "none"][1]}
     assert "Left out adf, ccl with linear, which does not train by steps." in left_out(
         study, "trec"
     )

@@ -11,7 +11,7 @@ from augbench.classifiers.base import activated
 from augbench.classifiers.calibration import best_sharpness
 from augbench.classifiers.tuned import Tuned
 from augbench.engines.encoder import Encoder
-from augbench.study.arms import trainings
+from augbench.study.grids import grids
 from augbench.study.loading import read_settings
 from augbench.study.schema import Study
 from tests import made
@@ -75,7 +75,7 @@ def test_it_trains_and_exports_the_encoders_own_pooling_and_dense(tiny_bert, tmp
 )
 def test_which_arms_it_gets(classifiers, expected):
     study = Study(datasets={"a": {}}, augmenters=["rd", "mixup"], classifiers=classifiers)
-    assert [augmenter for name, augmenter in trainings(study, "a") if name == "tuned"] == expected
+    assert [own.job["augmenter"] for own in grids(study, "a") if own.classifier.costly] == expected
 
 
 def test_a_files_study_has_it_unless_quick_and_says_what_it_will_take(tmp_path):

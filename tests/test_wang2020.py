@@ -11,7 +11,7 @@ import pytest
 import torch
 
 import augbench
-from augbench.classifiers.consensus import CONTROLS
+from augbench.classifiers.consensus import ABLATIONS, Consensus
 from augbench.classifiers.fusion import disagreement
 from augbench.classifiers.training import seeded
 from augbench.cli import launch
@@ -19,16 +19,15 @@ from augbench.common.errors import UserError
 from augbench.engines.settings import View
 from augbench.engines.translator import Translator
 from augbench.engines.views import translated
-from augbench.experiment.pools import grounds
 from augbench.experiment.summary import summarise
 from augbench.papers import PAPERS
-from augbench.report.wording import headline
+from augbench.report.wording import on_augmentation
 from augbench.study.arms import Arm
 from augbench.study.loading import load_study, read_settings
-from augbench.study.recipe import Recipe
 from tests import made
+from tests.arms import arm, pools_of
 from tests.test_classifiers import NOTHING, TINY_CNN, fit_of, fitted, real_pool, small
-from tests.test_experiment import folds_of, material_of, outcome_with
+from tests.test_experiment import folds_of, outcome_with
 
 CONSENSUS = {"name": "consensus", "view": "nl", "hidden": 16, **TINY_CNN, "windows": [1, 2]}
 ONCE = {"train": 60, "test": 30, "repeats": 2}
@@ -80,7 +79,7 @@ def test_the_controls_share_the_first_stage_and_change_nothing():
     model, pool, fit = small("consensus"), real_pool("pairs"), fit_of(epochs=10)
     result = fitted(model, pool, replace(fit, controls=True))
     found = result.controls
-    assert list(found) == list(CONTROLS)
+    assert list(found) == list(ABLATIONS)
     np.testing.assert_equal(result.probabilities, fitted(model, pool, fit).probabilities)
     alone = fitted(small("textcnn"), real_pool("text"), fit).probabilities
     np.testing.assert_allclose(found["source_only"], alone, atol=1e-6)
@@ -105,10 +104,13 @@ def test_the_controls_share_the_first_stage_and_change_nothing():
 def test_the_verdict_tells_the_translation_from_the_ensemble(whole, twins, answer):
     labels = np.arange(500) % 2
     splits = folds_of(labels, np.arange(500), repeats=3)
-    errors = {"none": whole} | dict.fromkeys(CONTROLS, 150) | {"two_sources": twins}
-    outcomes = {Arm("c", name): outcome_with(n, labels, splits) for name, n in errors.items()}
+    errors = {None: whole} | dict.fromkeys(ABLATIONS, 150) | {"two_sources": twins}
+    model = Consensus(id="c", view="nl")
+    outcomes = {
+        Arm(model, ablation=name): outcome_with(n, labels, splits) for name, n in errors.items()
+    }
     summary = summarise(outcomes, labels, splits, "accuracy", 0.02)
-    assert headline(summary, 0.02).answer.startswith(answer) and summary.choice == Arm("c")
+    assert on_augmentation(summary, 0.02).answer.startswith(answer) and summary.choice == arm("c")
     assert summary.contrasts["c"]["translation"].gain == pytest.approx((twins - whole) / 500)
 
 
@@ -119,11 +121,9 @@ def test_a_view_has_every_row_and_each_copys_own_translation(tiny_marian, script
         0,
     )
     texts, labels = made.tickets(20)["text"].tolist(), np.arange(20) % 2
-    material = replace(
-        material_of(texts, labels, "rs"), translations=translated(texts, view, "cpu")[0]
-    )
-    [ground] = grounds(material, Recipe(view=view), None, folds_of(labels, np.arange(20)).each())
-    sources, others = ground.pool.features.T
+    pools = pools_of(texts, labels, translations=translated(texts, view, "cpu")[0], view=view)
+    [shared] = pools(arm("a", "rs", 2).transforms, folds_of(labels, np.arange(20)).each())
+    sources, others = shared.pool.features.T
     assert len(sources) == 60 and others.tolist() == translated(sources, view, "cpu")[0]
 
 
@@ -153,7 +153,7 @@ def test_an_exported_model_translates_raw_text_itself(tmp_path, tiny_marian, tin
     assert "for 'en' are vectors.txt" in printed and "for 'nl' are trained on each fit's" in printed
     assert len(pd.read_parquet(results / "translations/trec/nl.parquet")) == 90
     board = pd.read_csv(results / "leaderboard.csv")
-    assert set(board["augmenter"]) == {"none", "duplicate", "rd", *CONTROLS}
+    assert set(board["augmenter"]) == {"none", "duplicate", "rd", *ABLATIONS}
     page = (results / "report.html").read_text()
     assert all(
         part in page for part in ("(95.6)", "(Figures 2 and 3)", "consensus term", "Into nl")

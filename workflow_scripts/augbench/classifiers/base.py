@@ -34,7 +34,7 @@ class FitRequest:
     fixed: Chosen | None = None
     #: False where stopping early would cut off a later phase of the sequence.
     may_stop: bool = True
-    #: Whether a classifier that has controls of its own should fit them too.
+    #: Whether a classifier that has `ablations` should fit them too.
     controls: bool = False
     #: Whether a class with more copies is meant to weigh more.
     balanced: bool = False
@@ -61,7 +61,7 @@ class FitOutput:
     #: The checkpoint or regularisation; see `FitRequest.fixed`.
     chosen: Chosen
     weights: Weights
-    #: Each control's probabilities.
+    #: Each ablation's probabilities.
     controls: dict[str, np.ndarray] = field(default_factory=dict)
 
 
@@ -83,6 +83,10 @@ class Classifier(Contender):
     gains_from_gpu: ClassVar[bool] = False
     #: Whether a fit takes minutes, and gains from several cores.
     costly: ClassVar[bool] = False
+    #: Models with a part left out, which its baseline fits as controls, and their descriptions.
+    ablations: ClassVar[dict[str, str]] = {}
+    #: What is credited with the lead of one ablation over another. None is the whole model.
+    causes: ClassVar[dict[str, tuple[str | None, str]]] = {}
 
     @property
     def follows_others(self) -> bool:

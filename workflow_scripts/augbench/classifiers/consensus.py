@@ -20,13 +20,19 @@ if TYPE_CHECKING:
 
 SOURCE, TRANSLATION, AVERAGE = "source_only", "translation_only", "average"
 NO_CONSENSUS, TWO_SOURCES = "no_consensus", "two_sources"
-#: They stand in an arm's place for the augmenter.
-CONTROLS = {
+ABLATIONS = {
     SOURCE: "the source branch alone",
     TRANSLATION: "the translated branch alone",
     AVERAGE: "the plain average of the two branches",
     NO_CONSENSUS: "no consensus term (λ = 0)",
     TWO_SOURCES: "two source-language branches",
+}
+CAUSES = {
+    "everything": (None, SOURCE),
+    "translation": (None, TWO_SOURCES),
+    "ensemble": (TWO_SOURCES, SOURCE),
+    "joint training": (None, AVERAGE),
+    "consensus term": (None, NO_CONSENSUS),
 }
 
 
@@ -44,6 +50,8 @@ class Consensus(TextCnn):
     #: Whether the baseline also fits the controls, which takes over twice as long.
     controls: bool = True
     reads = "pairs"
+    ablations = ABLATIONS
+    causes = CAUSES
 
     def sides(self) -> dict[str, Vectors | None]:
         return {"vectors": self.vectors, "view_vectors": self.view_vectors}

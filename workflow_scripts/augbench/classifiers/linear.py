@@ -79,7 +79,7 @@ class PreconditionedSolver:
         spread, self.axes = np.linalg.eigh(real.T @ real)
         self.inverse = np.ascontiguousarray(self.axes.T)
         # The last coordinate is the bias, which is not penalised.
-        self.spread = np.append(spread.clip(0), len(real))
+        self.spread = np.append(spread.clip(0), np.float64(len(real)))
         self.penalised = np.arange(len(self.spread)) < len(spread)
         self.solution = np.zeros((len(self.targets), len(self.spread)))
         self.probabilities = np.full((len(self.targets), 1), 1 / max(len(self.targets), 2))

@@ -1,10 +1,9 @@
-"""Which rows a model sees, and in which order: the loss filter and the nine training sequences.
+"""Which rows a model sees, and in which order: the nine training sequences.
 
 They follow Kesgin and Amasyali (2024). All work on positions in a fit's rows, so they serve
 every classifier that trains by steps.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import cycle
@@ -15,6 +14,7 @@ from pydantic import Field, model_validator
 
 from augbench.common.settings import Settings
 
+VANILLA = "vanilla"
 PADDING = -1
 LEAST_LOSS = 1e-7
 
@@ -33,7 +33,7 @@ class Sequence(NamedTuple):
 
 
 SEQUENCES = {
-    "vanilla": Sequence("Real and artificial rows, shuffled together.", ("mixed",)),
+    VANILLA: Sequence("Real and artificial rows, shuffled together.", ("mixed",)),
     "adf": Sequence("Artificial rows first, then real ones.", ("artificial", "real")),
     "adm": Sequence(
         "Artificial rows between two phases of real ones.", ("real", "artificial", "real")
@@ -78,6 +78,19 @@ class Curriculum(Settings):
             )
 
 
+class Schedule(Settings):
+    sequence: str = VANILLA
+    curriculum: Curriculum = Field(default_factory=Curriculum)
+
+    @property
+    def order(self) -> Sequence:
+        return SEQUENCES[self.sequence]
+
+    @property
+    def is_plain(self) -> bool:
+        return self.order.phases == ("mixed",)
+
+
 @dataclass(frozen=True)
 class Budget:
     """`updates` full batches if set; else `epochs` passes, each ending in a partial batch."""
@@ -94,14 +107,6 @@ class Lesson:
     artificial: np.ndarray
     classes: np.ndarray
     losses: np.ndarray | None = None
-
-
-def survivors(artificial: np.ndarray, losses: np.ndarray, keep: float) -> np.ndarray:
-    """The loss filter: all real rows, and the share `keep` of artificial ones with least loss."""
-    candidates = np.flatnonzero(artificial)
-    ranked = candidates[np.argsort(losses[candidates], kind="stable")]
-    kept = ranked[: math.floor(round(keep * len(candidates), 9))]
-    return np.sort(np.concatenate([np.flatnonzero(~artificial), kept]))
 
 
 def batches(

@@ -80,7 +80,7 @@ def _solver(features: Any, labels: np.ndarray, shares: np.ndarray) -> Solver:
             # In float32 the line search can stall, by then at the optimum.
             warnings.simplefilter("ignore", ConvergenceWarning)
             warnings.filterwarnings("ignore", ".*(line search|unique classes)")
-            model.set_params(C=c).fit(features, labels, shares.astype(np.float32))
+            model.set_params(alpha=1 / c).fit(features, labels, shares.astype(np.float32))
         # Of two classes, scikit-learn keeps only the second one's logit.
         first = len(model.classes_) - len(model.coef_)
         return np.pad(model.coef_.T, ((0, 0), (first, 0))), np.pad(model.intercept_, (first, 0))

@@ -20,7 +20,7 @@ def forecast(study: Study, dataset: str, cores: int) -> str:
     seconds, fits = 0.0, Counter[str]()
     for stage in layout.STAGES_OF_A_DATASET:
         for job in plan.jobs(stage, dataset):
-            cost = cost_of(study, stage, job, size)
+            cost = cost_of(plan, stage, job, size)
             seconds += cost.seconds
             fits.update({job["classifier"]: cost.fits} if cost.fits else {})
     listed = ", ".join(f"{count:,} of {name}" for name, count in fits.items())

@@ -1,20 +1,21 @@
 """What to do next: whether more labels would help, which look wrong, and which classes clash."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from augbench.corpus.labels import Label, Metric, as_marks, class_names, rarest_label, rows_differ
-from augbench.corpus.splits import TEST, Split, Splits, take_stratified
+from augbench.corpus.labels import Label, as_marks, class_names, rarest_label, rows_differ
+from augbench.corpus.splits import TEST, Splits, take_stratified
 from augbench.experiment.analysis.curves import Curve
 from augbench.experiment.analysis.metrics import score
 from augbench.experiment.analysis.wrong_labels import wrong_labels
-from augbench.experiment.fits import FoldModel
+from augbench.experiment.fits import Trainer
 from augbench.experiment.outcomes import ArmPredictions
 from augbench.storage.hashing import seed_from
+from augbench.study.arms import Arm
 
 SHARES = (0.25, 0.5)
 CURVE_SPLITS = 10
@@ -49,30 +50,25 @@ class Advice(BaseModel):
 
 
 def learning_curve(
-    fit: Callable[[list[Split]], Iterator[FoldModel]],
-    whole: ArmPredictions,
-    labels: np.ndarray,
-    splits: Splits,
-    metric: Metric,
-    seed: int,
+    trainer: Trainer, arm: Arm, whole: ArmPredictions, labels: np.ndarray, splits: Splits
 ) -> Curve:
-    """`whole` is the classifier on all its training rows, which need not be fitted again."""
+    """`whole` is the arm on all its training rows, which need not be fitted again."""
     each, strata = splits.each()[: min(CURVE_SPLITS, len(whole.test))], rarest_label(labels)
     rows, predictions = [], []
     for share in SHARES:
         smaller = []
         for split in each:
             # The same luck for every share, so that the smaller set lies within the larger.
-            rng = np.random.default_rng(seed_from("curve", seed, split.repeat, split.fold))
+            rng = np.random.default_rng(seed_from("curve", trainer.seed, split.repeat, split.fold))
             own, luck = split.train, rng.random(len(split.train))
             count = round(share * len(own))
             taken = take_stratified(strata[own], splits.units[own], count, luck, least=1)
             smaller.append(replace(split, train=own[taken]))
         rows.append([len(split.train) for split in smaller])
-        predictions.append([trained.decided(trained.test) for trained in fit(smaller)])
+        predictions.append([own.decided(own.test) for own in trainer.train([arm], smaller)])
     scores = [
         [
-            score(metric, labels[s.test], found, splits.unscored).value
+            score(trainer.metric, labels[s.test], found, splits.unscored).value
             for s, found in zip(each, own, strict=False)
         ]
         for own in (*predictions, whole.test)

@@ -12,9 +12,9 @@ from pydantic import BaseModel
 
 from augbench.common.errors import UserError
 from augbench.corpus.labels import Metric
-from augbench.corpus.splits import UNUSED, Splits
+from augbench.corpus.splits import TEST, TRAIN, UNUSED, VALIDATION, Split, Splits
 from augbench.experiment.analysis.metrics import metrics_for, score, score_of_nothing
-from augbench.experiment.fits import Trainer
+from augbench.experiment.fits import Trainer, training_rows
 from augbench.experiment.pools import SharedPool
 from augbench.storage.hashing import seed_from
 from augbench.study.arms import Arm
@@ -34,14 +34,14 @@ class Audit(BaseModel):
     arms: list[Leaky]
 
 
-def leaky_splits(ground: SharedPool, splits: Splits, copies: int, seed: int) -> Splits:
+def leaky_splits(whole: SharedPool, splits: Splits, arm: Arm, seed: int) -> Splits:
     """Real rows keep their places, and each copy takes those of a random row of its class.
 
     Rows that preprocessing drops are not tested on either, as if they had never been there.
     """
-    pool = ground.pool
+    pool, fold = whole.pool, whole.fold(whole.splits[0])
     present = np.zeros(len(pool.copy), bool)
-    present[ground.with_copies(ground.rows(ground.splits[0]), copies)] = True
+    present[training_rows(replace(arm, transforms=arm.transforms[:1]), fold)] = True
     strata = pool.strata(np.arange(len(present)))
     roles = np.full((*splits.roles.shape[:2], len(present)), UNUSED, np.uint8)
     for repeat, folds in enumerate(splits.roles):
@@ -55,26 +55,27 @@ def leaky_splits(ground: SharedPool, splits: Splits, copies: int, seed: int) -> 
 
 
 def audited(trainer: Trainer, splits: Splits, arms: Sequence[Arm]) -> Iterator[Leaky]:
-    """The trainer's ground must have been built with every row as a training row."""
-    whole = trainer.ground
+    used = Split.training_on(np.flatnonzero(splits.ever(TRAIN, VALIDATION, TEST)))
+    arms = sorted(arms, key=lambda arm: arm.columns.copies)
+    [whole] = trainer.pools(arms[-1].transforms, [used])
+    # Each copy passes for a real row of its own.
     pool = replace(whole.pool, sources=np.arange(len(whole.pool.copy))[:, None])
-    for copies, group in groupby(sorted(arms, key=lambda arm: arm.copies), lambda arm: arm.copies):
-        own, leaky = list(group), leaky_splits(whole, splits, copies, trainer.seed)
-        each = leaky.each(trainer.classifier.repeats)
+    trainer = replace(trainer, pools=lambda _, each: [replace(whole, pool=pool, splits=list(each))])
+    for _, group in groupby(arms, lambda arm: arm.columns.copies):
+        own = list(group)
+        leaky = leaky_splits(whole, splits, own[0], trainer.seed)
+        each = leaky.each(own[0].classifier.repeats)
         if not all(len(split.test) for split in each):
             raise UserError(
                 "Preprocessing leaves the leak audit a split with no test rows. Lower "
                 "min_length's `words`, or use fewer folds."
             )
-        fitter = replace(trainer, ground=replace(whole, pool=pool, splits=each))
-        if any(arm.needs_real_scorer for arm in own):
-            fitter = replace(fitter, baselines=[t.weights for t in fitter.train([own[0].baseline])])
         truths = [pool.labels(split.test) for split in each]
         scores = {arm: {metric: list[float]() for metric in metrics_for(truths[0])} for arm in own}
-        for trained in fitter.train(own):
+        for trained in trainer.train(own, each):
             predicted = trained.decided(trained.test)
             for metric, found in scores[trained.arm].items():
-                found.append(score(metric, truths[trained.split], predicted).value)
+                found.append(score(metric, pool.labels(trained.split.test), predicted).value)
         twinned = np.mean([np.isin(leaky.units[s.test], leaky.units[s.train]).mean() for s in each])
         for arm in own:
             yield Leaky(

@@ -1,23 +1,13 @@
-"""What a consensus model's gain is owed to: the translation, the ensemble or the consensus term."""
+"""Which of a classifier's parts its score is owed to, from its ablations."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from pydantic import BaseModel
 
-from augbench.classifiers.consensus import AVERAGE, NO_CONSENSUS, SOURCE, TWO_SOURCES
 from augbench.experiment.analysis import verdicts
 from augbench.experiment.analysis.intervals import Design, Scores
 from augbench.study.arms import Arm
-from augbench.study.schema import NONE
-
-#: What is credited with the lead of the first arm over the second.
-CAUSES = {
-    "everything": (NONE, SOURCE),
-    "translation": (NONE, TWO_SOURCES),
-    "ensemble": (TWO_SOURCES, SOURCE),
-    "joint training": (NONE, AVERAGE),
-    "consensus term": (NONE, NO_CONSENSUS),
-}
 
 
 class Contrast(BaseModel):
@@ -32,12 +22,11 @@ def contrasts(
 ) -> dict[str, dict[str, Contrast]]:
     """By classifier and cause. All of them together are one family for Holm's correction."""
     gains = {
-        (arm.classifier, cause): design.estimate(
-            scores[arm._replace(augmenter=better)] - scores[arm._replace(augmenter=worse)]
+        (arm.classifier.id, cause): design.estimate(
+            scores[replace(arm, ablation=better)] - scores[replace(arm, ablation=worse)]
         )
-        for arm in scores
-        if arm.augmenter == SOURCE
-        for cause, (better, worse) in CAUSES.items()
+        for arm in dict.fromkeys(arm.baseline for arm in scores if arm.ablation)
+        for cause, (better, worse) in arm.classifier.causes.items()
     }
     found: dict[str, dict[str, Contrast]] = {}
     adjusted = verdicts.holm([gain.p_value for gain in gains.values()])

@@ -1,16 +1,18 @@
 """What is kept of an arm's fits, for scoring them later."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from augbench.classifiers.base import Chosen
 from augbench.experiment.fits import FoldModel
 from augbench.storage import atomic
 from augbench.study.arms import Arm
+
+_ARMS = TypeAdapter(list[Arm])
 
 
 @dataclass
@@ -43,14 +45,14 @@ class ArmPredictions:
 
 
 def save_outcomes(outcomes: Mapping[Arm, ArmPredictions], path: Path) -> None:
-    arrays: dict[str, np.ndarray] = {"arms": np.array(json.dumps(list(outcomes)))}
+    arrays: dict[str, np.ndarray] = {"arms": np.array(_ARMS.dump_json(list(outcomes)))}
     for number, outcome in enumerate(outcomes.values()):
         parts = outcome.validation + outcome.test
         arrays[f"classes{number}"] = np.concatenate(parts)
         arrays[f"ends{number}"] = np.cumsum([len(part) for part in parts])
         arrays[f"chosen{number}"] = np.array(outcome.chosen)
         arrays[f"thresholds{number}"] = np.array(outcome.thresholds)
-        arrays[f"taken{number}"] = np.array(json.dumps(outcome.taken))
+        arrays[f"taken{number}"] = np.array(_ARMS.dump_json(outcome.taken))
         arrays[f"beliefs{number}"] = outcome.beliefs
     with atomic.replacing(path) as draft:
         np.savez(draft, allow_pickle=False, **arrays)
@@ -59,12 +61,12 @@ def save_outcomes(outcomes: Mapping[Arm, ArmPredictions], path: Path) -> None:
 def load_outcomes(path: Path) -> dict[Arm, ArmPredictions]:
     outcomes = {}
     with np.load(path) as saved:
-        for number, fields in enumerate(json.loads(str(saved["arms"]))):
+        for number, arm in enumerate(_ARMS.validate_json(saved["arms"].item())):
             parts = np.split(saved[f"classes{number}"], saved[f"ends{number}"][:-1])
             chosen, thresholds = (saved[f"{k}{number}"].tolist() for k in ("chosen", "thresholds"))
             validation, test = parts[: len(chosen)], parts[len(chosen) :]
-            taken = [Arm(*own) for own in json.loads(str(saved[f"taken{number}"]))]
-            outcomes[Arm(*fields)] = ArmPredictions(
+            taken = _ARMS.validate_json(saved[f"taken{number}"].item())
+            outcomes[arm] = ArmPredictions(
                 validation, test, chosen, thresholds, taken, saved[f"beliefs{number}"]
             )
     return outcomes

@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from augbench.classifiers.consensus import CONTROLS, SOURCE
-from augbench.classifiers.sequences import SEQUENCES
 from augbench.corpus.labels import Metric
 from augbench.corpus.splits import Splits
 from augbench.experiment.analysis import verdicts
@@ -19,8 +17,7 @@ from augbench.experiment.contrasts import Contrast, contrasts
 from augbench.experiment.outcomes import ArmPredictions
 from augbench.experiment.quotes import Quote, quote
 from augbench.study.arms import Arm
-from augbench.study.schema import NONE, TWICE_REAL
-from augbench.transforms.augmenters.duplicate import CLASS_WEIGHTS
+from augbench.transforms.base import Cause
 
 
 class ArmScore(BaseModel):
@@ -40,8 +37,8 @@ class ArmScore(BaseModel):
     p_value: float | None = None
     p_adjusted: float | None = None
     verdict: str = "baseline"
-    #: For `helps`: whether the augmenter or only the sequence has earned it.
-    credit: str | None = None
+    #: For `helps`: what has earned it.
+    credit: Cause | None = None
 
 
 class Summary(BaseModel):
@@ -53,7 +50,7 @@ class Summary(BaseModel):
     validated: bool
     #: The test score of each split's own choice.
     quote: Quote
-    #: For each consensus model, what its gain is owed to.
+    #: For each classifier with ablations, what its gain is owed to.
     contrasts: dict[str, dict[str, Contrast]]
 
     @property
@@ -95,10 +92,10 @@ def summarise(
     shared = min(len(outcome.test) for outcome in outcomes.values())
     tested = designs.test.first(shared)
     choice, predictions = _choices(outcomes, designs.validation.first(shared), metric)
+    ablated = [arm for arm in outcomes if arm.ablation]
     scores = {
-        arm: designs.test.first(len(own.test)).scores(metric, own.test)
-        for arm, own in outcomes.items()
-        if not arm.copies and arm._replace(augmenter=SOURCE) in outcomes
+        arm: designs.test.first(len(outcomes[arm].test)).scores(metric, outcomes[arm].test)
+        for arm in (*ablated, *{arm.baseline for arm in ablated})
     }
     return Summary(
         contrasts=contrasts(scores, designs.test, useful_gain),
@@ -127,8 +124,8 @@ def judge(
             chosen=median(outcome.chosen),
             threshold=median(outcome.thresholds) if outcome.thresholds else None,
         )
-    for controls in (False, True):
-        family = [arm for arm in outcomes if arm != arm.baseline and arm.is_control == controls]
+    for candidates in (True, False):
+        family = [arm for arm in outcomes if not arm.is_baseline and arm.is_candidate == candidates]
         gains = [design.estimate(scores[arm] - scores[arm.baseline]) for arm in family]
         adjusted = verdicts.holm([gain.p_value for gain in gains])
         for arm, gain, p_adjusted in zip(family, gains, adjusted, strict=True):
@@ -140,7 +137,7 @@ def judge(
                 p_adjusted,
             )
             result.verdict = verdicts.verdict(gain, p_adjusted, useful_gain)
-            if result.verdict == verdicts.HELPS and arm.augmenter not in CONTROLS:
+            if result.verdict == verdicts.HELPS and not arm.ablation:
                 result.credit = _credit(arm, outcomes[arm].taken, scores, design)
     return list(results.values())
 
@@ -149,23 +146,16 @@ def median(values: Sequence[Any]) -> Any:
     return np.quantile(values, 0.5, axis=0, method="nearest").tolist()
 
 
-def _credit(arm: Arm, taken: list[Arm], scores: Mapping[Arm, Scores], design: Design) -> str:
-    """The augmenter must also beat class weights, and the same sequence without augmentation."""
-    if arm.augmenter in (NONE, TWICE_REAL):
-        return "sequence" if arm.augmenter == NONE else "real rows"
-    if taken:
-        # It has no controls of its own, so whatever else it took may have earned the gain.
-        if any(other.augmenter == CLASS_WEIGHTS for other in scores):
-            return "class weights"
-        ordered = any(SEQUENCES[own.sequence].is_curriculum for own in taken)
-        return "sequence" if ordered else "augmenter"
-    weighted = scores.get(arm._replace(augmenter=CLASS_WEIGHTS, keep=1.0))
-    if weighted and design.estimate(scores[arm] - weighted).low <= 0:
-        return "class weights"
-    if not SEQUENCES[arm.sequence].is_curriculum:
-        return "augmenter"
-    control = Arm(arm.classifier, sequence=arm.sequence)
-    return "augmenter" if design.estimate(scores[arm] - scores[control]).low > 0 else "sequence"
+def _credit(arm: Arm, taken: list[Arm], scores: Mapping[Arm, Scores], design: Design) -> Cause:
+    """A control that it does not clearly beat, or that was not run, may have earned the gain."""
+
+    def beats(control: Arm) -> bool:
+        return control in scores and design.estimate(scores[arm] - scores[control]).low > 0
+
+    trained = taken or [arm]
+    unbeaten = [control for own in trained for control in own.controls if not beats(control)]
+    causes = {own.cause for own in (*trained, *unbeaten)}
+    return next(cause for cause in Cause if cause in causes)
 
 
 def _choices(

@@ -27,11 +27,11 @@ def leaderboard(
                 {
                     "dataset": findings.name,
                     "metric": summary.metric,
-                    "control": result.arm.is_control,
+                    "control": not result.arm.is_candidate,
                     "exported": result.arm == summary.choice,
                     "score_sd": stdev(result.scores) if len(result.scores) > 1 else None,
                     "label_accuracy_of_nothing": summary.quote.nothing,
-                    **result.arm._asdict(),
+                    **result.arm.columns._asdict(),
                     **dict(result),
                     **result.metrics,
                     **added,

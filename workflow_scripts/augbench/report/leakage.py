@@ -41,7 +41,11 @@ def audit_table(found: Sequence[Findings]) -> pd.DataFrame:
         for gap in gaps(findings):
             leaky = findings.audit[gap.arm]
             rows.append(
-                {"dataset": findings.name, **gap.arm._asdict(), "metric": findings.summary.metric}
+                {
+                    "dataset": findings.name,
+                    **gap.arm.columns._asdict(),
+                    "metric": findings.summary.metric,
+                }
                 | {key: value for key, value in gap._asdict().items() if key != "arm"}
                 | {"leakage": gap.leakage}
                 | {f"leaky_{metric}": fmean(own) for metric, own in leaky.scores.items()}

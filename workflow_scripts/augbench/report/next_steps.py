@@ -37,8 +37,8 @@ def more_labels(findings: Findings) -> str:
         f"Twice the labels would give {classifier} about "
         f"{100 * curve.gain_from_doubling():.1f} points more."
     )
-    own = (r for r in findings.summary.results if r.arm.classifier == classifier)
-    best = max((r for r in own if not r.arm.is_control), key=lambda r: r.gain, default=None)
+    own = (r for r in findings.summary.results if r.arm.classifier.id == classifier)
+    best = max((r for r in own if r.arm.is_candidate), key=lambda r: r.gain, default=None)
     if best is None:
         return words
     if best.gain <= 0:
@@ -46,7 +46,7 @@ def more_labels(findings: Findings) -> str:
     share = curve.worth(best.gain)
     worth = "more than that" if math.isinf(share) else f"about {_about(share * labelled)}"
     doubt = "" if best.verdict == HELPS else ", if its gain is real"
-    return f"{words} Its best augmenter, {best.arm.augmenter}, is worth {worth}{doubt}."
+    return f"{words} Its best augmenter, {best.arm.columns.augmenter}, is worth {worth}{doubt}."
 
 
 def wrong_labels(findings: Findings) -> str:

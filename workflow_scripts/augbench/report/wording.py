@@ -4,22 +4,22 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from augbench.classifiers.consensus import CONTROLS
+from augbench.classifiers.consensus import ABLATIONS, CAUSES
 from augbench.common.errors import counted, some
 from augbench.corpus.labels import Metric
 from augbench.corpus.settings import Evaluation
 from augbench.engines.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
 from augbench.experiment.analysis.verdicts import HELPS, HURTS
-from augbench.experiment.contrasts import CAUSES, Contrast
+from augbench.experiment.contrasts import Contrast
 from augbench.experiment.quotes import Quote
 from augbench.experiment.summary import ArmScore, Summary
 from augbench.report.figures import shown_label
 from augbench.report.findings import Findings
 from augbench.report.leakage import gaps
 from augbench.report.next_steps import more_labels, wrong_labels
-from augbench.study.arms import VANILLA, Arm
-from augbench.study.schema import BEST_ARM, NONE, TWICE_REAL, Study
-from augbench.transforms.augmenters.duplicate import CLASS_WEIGHTS
+from augbench.study.arms import Arm
+from augbench.study.schema import Study
+from augbench.transforms.base import Cause
 
 METRIC_NAMES = {
     "accuracy": "accuracy",
@@ -60,16 +60,9 @@ def trivial_score(summary: Summary) -> str:
 
 def treatment(arm: Arm) -> str:
     """An arm without its classifier: `aeda ×3, keep 50%, ccl`."""
-    names = {
-        NONE: "no augmentation",
-        TWICE_REAL: "twice the real rows",
-        BEST_ARM: "the other classifiers' best arm",
-        **CONTROLS,
-    }
-    parts = [names.get(arm.augmenter, f"{arm.augmenter} ×{arm.copies}")]
-    parts = [f"class weights as for ×{arm.copies}"] if arm.augmenter == CLASS_WEIGHTS else parts
-    parts += [f"keep {arm.keep:.0%}"] * (arm.keep < 1) + [arm.sequence] * (arm.sequence != VANILLA)
-    return ", ".join(parts)
+    plain = arm.classifier.ablations.get(arm.ablation or "", "no augmentation")
+    parts = [transform.words() for transform in arm.transforms] or [plain]
+    return ", ".join(parts + [arm.schedule.sequence] * (not arm.schedule.is_plain))
 
 
 def protocol(design: Evaluation) -> str:
@@ -92,13 +85,13 @@ def headline(findings: Findings, useful_gain: float) -> Headline:
 
 
 def on_augmentation(summary: Summary, useful_gain: float) -> Headline:
-    tried = [result for result in summary.results if not result.arm.is_control]
-    if all(result.arm.augmenter == BEST_ARM for result in tried):
+    tried = [result for result in summary.results if result.arm.is_candidate]
+    if all(result.arm.follows_others for result in tried):
         # Class weights were all that it could take.
         tried = []
     helping = [result for result in summary.results if result.verdict == HELPS]
-    earned = [r for r in helping if r.credit == "augmenter" and not r.arm.is_control]
-    hurting = list(dict.fromkeys(r.arm.augmenter for r in tried if r.verdict == HURTS))
+    earned = [r for r in helping if r.credit is Cause.AUGMENTER and r.arm.is_candidate]
+    hurting = list(dict.fromkeys(r.arm.columns.augmenter for r in tried if r.verdict == HURTS))
     metric, action = metric_name(summary), _action(summary, bool(earned))
     if earned:
         best = max(earned, key=lambda result: result.score)
@@ -108,19 +101,19 @@ def on_augmentation(summary: Summary, useful_gain: float) -> Headline:
         name = max(
             summary.contrasts,
             key=lambda n: (
-                n == summary.choice.classifier,
+                n == summary.choice.classifier.id,
                 summary.contrasts[n]["translation"].gain,
             ),
         )
         tone, answer = credit(summary.contrasts[name])
-        if name == summary.choice.classifier:
+        if name == summary.choice.classifier.id:
             action = (
                 "Use the exported model."
                 if tone == "helps"
                 else "A plain textcnn would spare the translator."
             )
         return Headline(tone, answer, f"{name} {_view_gains(summary.contrasts[name])}", action)
-    if weighted := [result for result in helping if result.credit == "class weights"]:
+    if weighted := [result for result in helping if result.credit is Cause.CLASS_WEIGHTS]:
         best = max(weighted, key=lambda result: result.score)
         answer = "Balancing the classes helps here, but augmentation is not shown to beat weights."
         return Headline("unclear", answer, _gain(best, metric), action)
@@ -132,7 +125,7 @@ def on_augmentation(summary: Summary, useful_gain: float) -> Headline:
     evidence = (
         f"Any gain from augmentation is under {limit:g} point{'s' * (limit != 1)} of {metric}."
     )
-    if ordered := [result for result in helping if result.credit == "sequence"]:
+    if ordered := [result for result in helping if result.credit is Cause.SEQUENCE]:
         best = max(ordered, key=lambda result: result.score)
         answer = "The training order helps here, but augmentation is not shown to."
         return Headline("unclear", answer, f"{_gain(best, metric)} {evidence}", action)
@@ -159,7 +152,7 @@ def credit(causes: dict[str, Contrast]) -> tuple[str, str]:
 
 
 def compared(cause: str) -> str:
-    return " against ".join(CONTROLS.get(arm, "the whole model") for arm in CAUSES[cause])
+    return " against ".join(ABLATIONS.get(arm or "", "the whole model") for arm in CAUSES[cause])
 
 
 def _view_gains(causes: dict[str, Contrast]) -> str:
@@ -181,7 +174,7 @@ def views_found(summary: Summary) -> list[str]:
 def _gain(result: ArmScore, metric: str) -> str:
     assert result.gain_low is not None and result.gain_high is not None
     return (
-        f"With {treatment(result.arm)}, {result.arm.classifier} gains {100 * result.gain:.1f} "
+        f"With {treatment(result.arm)}, {result.arm.classifier.id} gains {100 * result.gain:.1f} "
         f"points of {metric} (95% interval {points(result.gain_low)} to "
         f"{points(result.gain_high)})."
     )
@@ -191,7 +184,7 @@ def _action(summary: Summary, something_helps: bool) -> str:
     choice = summary.choice
     if something_helps and not summary.validated:
         return "The exported model is the plain one, as only validation rows may choose another."
-    if choice == choice.baseline:
+    if choice.is_baseline:
         reason = " No arm clearly beat it on validation rows." if something_helps else ""
         return f"Use the plain model.{reason}"
     if summary.result(choice).verdict == HELPS:
@@ -251,20 +244,23 @@ def basis(findings: Findings) -> str:
 
 
 def leakage_found(findings: Findings) -> list[str]:
-    augmented = [gap for gap in gaps(findings) if gap.arm.copies]
-    tried = [gap for gap in augmented if not gap.arm.is_control]
+    augmented = [gap for gap in gaps(findings) if gap.arm.augment]
+    tried = [gap for gap in augmented if gap.arm.is_candidate]
     if not (gap := max(tried or augmented, key=lambda gap: gap.leaky_gain, default=None)):
         return []
     return [
-        f"Leak audit: augmented before the split, {gap.arm.classifier} with {treatment(gap.arm)} "
-        f"seems to gain {points(gap.leaky_gain)} points. Its real gain is {points(gap.gain)}."
+        f"Leak audit: augmented before the split, {gap.arm.classifier.id} with "
+        f"{treatment(gap.arm)} seems to gain {points(gap.leaky_gain)} points. Its real gain is "
+        f"{points(gap.gain)}."
     ]
 
 
 def further_findings(findings: Findings) -> list[str]:
     """What the headline leaves out."""
     summary = findings.summary
-    in_headline = len(summary.contrasts) == 1 and all(r.arm.is_control for r in summary.results)
+    in_headline = len(summary.contrasts) == 1 and not any(
+        r.arm.is_candidate for r in summary.results
+    )
     return ([] if in_headline else views_found(summary)) + leakage_found(findings)
 
 
@@ -291,7 +287,7 @@ def as_text(study: Study, found: Sequence[Findings]) -> str:
         lines = [
             f"{findings.name}: {head.answer}",
             "  " + f"{head.evidence} {head.action}".strip(),
-            f"  Model: {summary.choice.classifier}, {treatment(summary.choice)}. "
+            f"  Model: {summary.choice.classifier.id}, {treatment(summary.choice)}. "
             f"Expect {expected_score(findings)}.",
             f"  {basis(findings)}",
             *(f"  {line}" for line in further_findings(findings)),

@@ -1,113 +1,110 @@
-"""A study's arms: its lists crossed, with the controls, less what makes no sense."""
+"""An arm: one way from real training rows to a model."""
 
-from itertools import product
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
-from augbench.classifiers.base import SteppedClassifier
-from augbench.classifiers.consensus import CONTROLS
-from augbench.classifiers.sequences import SEQUENCES
-from augbench.common.errors import some
-from augbench.study.schema import BEST_ARM, NONE, TWICE_REAL, Study
-from augbench.transforms.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE
+from augbench.classifiers import AnyClassifier
+from augbench.classifiers.sequences import VANILLA, Schedule
+from augbench.transforms import AnyTransform, Augment, BestOfOthers
+from augbench.transforms.augmenters.base import Augmenter
+from augbench.transforms.base import Cause, Role
 
-VANILLA = "vanilla"
+#: In the augmenter's place, in the tables and file names of arms that have none.
+NONE = "none"
 
 
-class Arm(NamedTuple):
+class Columns(NamedTuple):
+    """An arm as the leaderboard shows it. No two arms of a study have the same."""
+
     classifier: str
     augmenter: str = NONE
     copies: int = 0
     keep: float = 1.0
     sequence: str = VANILLA
 
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    classifier: AnyClassifier
+    transforms: tuple[AnyTransform, ...] = ()
+    schedule: Schedule = field(default_factory=Schedule)
+    #: One of the classifier's `ablations`, in place of the whole model.
+    ablation: str | None = None
+
+    @cached_property
+    def columns(self) -> Columns:
+        own = {key: value for one in self.transforms for key, value in one.columns().items()}
+        named = Columns(self.classifier.id, self.ablation or NONE, sequence=self.schedule.sequence)
+        return named._replace(**own)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Arm) and self.columns == other.columns
+
+    def __hash__(self) -> int:
+        return hash(self.columns)
+
     @property
     def baseline(self) -> "Arm":
         return Arm(self.classifier)
 
     @property
-    def is_control(self) -> bool:
-        return self.augmenter in (NONE, TWICE_REAL, DUPLICATE, CLASS_WEIGHTS, *CONTROLS)
+    def unordered(self) -> "Arm":
+        """The same rows, shuffled together."""
+        return replace(self, schedule=Schedule())
+
+    @property
+    def role(self) -> Role:
+        if self.transforms:
+            return self.transforms[0].role
+        return Role.BASELINE if self.schedule.is_plain and not self.ablation else Role.CONTROL
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.role is Role.BASELINE
+
+    @property
+    def is_candidate(self) -> bool:
+        return self.role is Role.CANDIDATE
+
+    @property
+    def cause(self) -> Cause:
+        """What its gain is credited to, if it beats its controls."""
+        return self.transforms[0].cause if self.transforms else Cause.SEQUENCE
+
+    @property
+    def controls(self) -> tuple["Arm", ...]:
+        """What it must beat to earn the credit."""
+        others = filter(None, (one.control() for one in self.transforms))
+        found = [replace(self, transforms=(other,)) for other in others]
+        ordered = bool(self.transforms) and self.schedule.order.is_curriculum
+        return (*found, *[replace(self, transforms=())] * ordered)
 
     @property
     def can_be_exported(self) -> bool:
-        return self.augmenter in (NONE, CLASS_WEIGHTS) or not self.is_control
+        return not self.ablation and all(one.can_be_exported for one in self.transforms)
 
     @property
-    def needs_real_scorer(self) -> bool:
-        by_sequence = SEQUENCES[self.sequence].scorer == "real"
-        return self.augmenter != NONE and (self.keep < 1 or by_sequence)
+    def follows_others(self) -> bool:
+        return any(isinstance(one, BestOfOthers) for one in self.transforms)
 
+    @property
+    def augment(self) -> Augment | None:
+        return next((one for one in self.transforms if isinstance(one, Augment)), None)
 
-def arms_of(study: Study, classifier: str, augmenter: str) -> list[Arm]:
-    """The arms that one training job holds. Empty if the pair makes no sense."""
-    if augmenter == BEST_ARM:
-        return [Arm(classifier, BEST_ARM)]
-    model, method = study.classifiers_of()[classifier], study.augmenters_of()[augmenter]
-    if follows_others(study, classifier):
-        return [] if method else [Arm(classifier)]
-    sequences = study.sequences if isinstance(model, SteppedClassifier) else []
-    if method is None:
-        curricula = [name for name in sequences if SEQUENCES[name].is_curriculum]
-        return [Arm(classifier, sequence=name) for name in (VANILLA, *curricula)]
-    if method.makes == "vectors" and model.reads != "vectors":
-        return []
-    shares = [1.0] if method.name == DUPLICATE else study.keep
-    crossed = product(study.copies, shares, sequences or [VANILLA])
-    return [Arm(classifier, augmenter, *combination) for combination in crossed]
+    @property
+    def augmenter(self) -> Augmenter | None:
+        return self.augment.method if self.augment else None
 
+    @property
+    def is_balanced(self) -> bool:
+        return bool(self.augment and self.augment.balance)
 
-def trainings(study: Study, dataset: str) -> list[tuple[str, str]]:
-    """A data set's training jobs, as classifier and augmenter."""
-    followers = [name for name in study.classifiers_of() if follows_others(study, name)]
-    best = [(name, BEST_ARM) for name in followers if not _reads_supplied(study, dataset, name)]
-    return _crossed(study, dataset) + best * bool(guides(study, dataset))
+    @property
+    def is_ordered_by_baseline(self) -> bool:
+        return bool(self.transforms) and self.schedule.order.scorer == "real"
 
-
-def follows_others(study: Study, classifier: str) -> bool:
-    """With no other classifier to follow, it tries every arm."""
-    following = [model.id for model in study.classifiers if model.follows_others]
-    return classifier in following and len(following) < len(study.classifiers)
-
-
-def guides(study: Study, dataset: str) -> list[tuple[str, str]]:
-    """The jobs whose arms such a classifier may take: those that make text, and no controls."""
-    methods, models = study.augmenters_of(dataset), study.classifiers_of()
-    return [
-        (classifier, augmenter)
-        for classifier, augmenter in _crossed(study, dataset)
-        if (method := methods[augmenter])
-        and method.makes == "text"
-        and Arm(classifier, augmenter).can_be_exported
-        and not models[classifier].repeats
-    ]
-
-
-def _crossed(study: Study, dataset: str) -> list[tuple[str, str]]:
-    pairs = product(study.classifiers_of(dataset), study.augmenters_of(dataset))
-    return [
-        (classifier, augmenter)
-        for classifier, augmenter in pairs
-        if arms_of(study, classifier, augmenter)
-        and (augmenter == NONE or not _reads_supplied(study, dataset, classifier))
-    ]
-
-
-def _reads_supplied(study: Study, dataset: str, classifier: str) -> bool:
-    return study.classifiers_of()[classifier].view in study.datasets[dataset].translations
-
-
-def left_out(study: Study, dataset: str) -> list[str]:
-    notes = []
-    ordered = [name for name in study.sequences if name != VANILLA]
-    for name, model in study.classifiers_of().items():
-        if follows_others(study, name):
-            continue
-        if unusable := [a.id for a in study.augmenters if not arms_of(study, name, a.id)]:
-            notes.append(f"Left out {some(unusable)} with {name}, which reads text, not vectors.")
-        if study.augmenters and _reads_supplied(study, dataset, name):
-            notes.append(
-                f"Left out the augmenters with {name}: copies have no supplied translation."
-            )
-        if ordered and not isinstance(model, SteppedClassifier):
-            notes.append(f"Left out {some(ordered, 9)} with {name}, which does not train by steps.")
-    return notes
+    @property
+    def needs_baseline(self) -> bool:
+        """Whether the baseline must score its rows first."""
+        return self.is_ordered_by_baseline or any(one.needs_losses for one in self.transforms)

@@ -7,9 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator
 
-from augbench.classifiers import AnyClassifier
+from augbench.classifiers import CLASSIFIERS, AnyClassifier
 from augbench.classifiers.base import Classifier
-from augbench.classifiers.consensus import CONTROLS
 from augbench.classifiers.sequences import SEQUENCES, Curriculum
 from augbench.common.errors import unknown
 from augbench.common.settings import LanguageCode, Name, Pattern, Settings
@@ -17,19 +16,15 @@ from augbench.corpus.labels import Metric
 from augbench.corpus.settings import Evaluation, Opposites, Origin
 from augbench.engines.hardware import Device
 from augbench.engines.settings import EncoderSettings, Language, Translation, View
+from augbench.study.arms import NONE
 from augbench.text.steps import AnyStep
+from augbench.transforms import BestOfOthers, TwiceReal
 from augbench.transforms.augmenters import AnyAugmenter
 from augbench.transforms.augmenters.base import Augmenter
-from augbench.transforms.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE, Duplicate
+from augbench.transforms.augmenters.duplicate import Duplicate, control_for
 from augbench.transforms.augmenters.reversal import Reversal
 from augbench.transforms.balancing import MAX_COPIES
 
-#: The augmenter of arms that have none.
-NONE = "none"
-#: In the augmenter's place, for the reference arm that gets twice the real rows.
-TWICE_REAL = "twice_real"
-#: Likewise, for a costly classifier with whichever arm the others found best in each split.
-BEST_ARM = "best_arm"
 USUAL_CLASSIFIERS = ("tfidf", "linear", "mlp")
 
 
@@ -143,17 +138,10 @@ class Study(Settings):
     def _distinct_ids(cls, augmenters: list[Augmenter]) -> list[Augmenter]:
         # Case is ignored, as some file systems ignore it.
         others = [a for a in augmenters if a != Duplicate()]
-        if taken := _repeated(
-            [
-                NONE,
-                TWICE_REAL,
-                BEST_ARM,
-                DUPLICATE,
-                CLASS_WEIGHTS,
-                *CONTROLS,
-                *(a.id.lower() for a in others),
-            ]
-        ):
+        reserved = [NONE, TwiceReal().name, BestOfOthers().name]
+        reserved += [control_for(balance).id for balance in (False, True)]
+        reserved += [name for model in CLASSIFIERS.values() for name in model.ablations]
+        if taken := _repeated([*reserved, *(a.id.lower() for a in others)]):
             raise ValueError(
                 f"the id {taken[0]!r} is taken. Give each augmenter an `id` of its own."
             )
@@ -168,13 +156,13 @@ class Study(Settings):
 
     @property
     def scores_by_baseline(self) -> bool:
-        return min(self.keep) < 1 or "mccl" in self.sequences
+        return min(self.keep) < 1 or any(SEQUENCES[own].scorer == "real" for own in self.sequences)
 
     def design(self, dataset: str) -> Evaluation:
         return self.datasets[dataset].evaluation or self.evaluation
 
-    def augmenters_of(self, dataset: str | None = None) -> dict[str, Augmenter | None]:
-        """By id, the controls first. A data set's are those that it takes, with its opposites."""
+    def augmenters_of(self, dataset: str | None = None) -> dict[str, Augmenter]:
+        """By id, the control first. A data set's are those that it takes, with its opposites."""
         own = self.datasets[dataset] if dataset else Dataset()
         methods = [
             method.model_copy(update={"opposites": method.opposites or own.opposites})
@@ -183,9 +171,8 @@ class Study(Settings):
             for method in self.augmenters
             if own.augmenters is None or method.id in own.augmenters
         ]
-        control = Duplicate(id=CLASS_WEIGHTS if self.balance else DUPLICATE)
-        controls = [control] if methods or self.balance else []
-        return {NONE: None, **{method.id: method for method in controls + methods}}
+        controls = [control_for(self.balance)] if methods or self.balance else []
+        return {method.id: method for method in controls + methods}
 
     def classifiers_of(self, dataset: str | None = None) -> dict[str, Classifier]:
         """By id. A data set's have the word vectors of its language."""

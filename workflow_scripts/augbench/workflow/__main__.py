@@ -1,4 +1,4 @@
-"""Runs one job: `python -m augbench.workflow SPEC RECEIPT`."""
+"""Runs one job: `python -m augbench.workflow SPEC RECEIPT INPUT...`."""
 
 import gc
 import os

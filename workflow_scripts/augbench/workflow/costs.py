@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from augbench.classifiers.base import SteppedClassifier
-from augbench.study.arms import arms_of
-from augbench.study.schema import BEST_ARM, NONE, Study
+from augbench.classifiers.base import Classifier, SteppedClassifier
+from augbench.workflow.plan import Job, Plan
 
 CHARACTERS_A_TOKEN, MOST_TOKENS = 4.5, 256
 # Seconds of one core, with the default models. A network's are for each token that it reads.
@@ -33,9 +32,8 @@ class Cost(NamedTuple):
     fits: int = 0
 
 
-def cost_of(study: Study, stage: str, job: dict[str, str], size: Size) -> Cost:
-    dataset = job["dataset"]
-    method = study.augmenters_of(dataset).get(job.get("augmenter", ""))
+def cost_of(plan: Plan, stage: str, job: Job, size: Size) -> Cost:
+    study, method, design = plan.study, plan.method(job), plan.study.design(job["dataset"])
     copies = size.rows * max(study.copies)
     texts = size.rows + (copies if method or stage in ("export", "train_best") else 0)
     seconds, fits = STARTING + HANDLING_A_ROW * texts, 0
@@ -48,24 +46,26 @@ def cost_of(study: Study, stage: str, job: dict[str, str], size: Size) -> Cost:
     elif stage == "encode":
         seconds += ENCODING_A_TOKEN * size.tokens * (copies if method else texts)
     elif stage in ("train", "train_best", "audit"):
-        design, classifier = study.design(dataset), job["classifier"]
-        repeats = min(study.classifiers_of()[classifier].repeats or design.repeats, design.repeats)
-        augmenter = BEST_ARM if stage == "train_best" else job.get("augmenter", NONE)
-        fits = repeats * design.splits_a_repeat * len(arms_of(study, classifier, augmenter))
+        grid = plan.grid(job)
+        repeats = min(grid.classifier.repeats or design.repeats, design.repeats)
+        fits = repeats * design.splits_a_repeat * (1 if stage == "train_best" else len(grid.arms()))
         learning = design.train or size.rows * (1 - 1 / (design.folds or size.rows))
         rows = int(learning * (1 - design.validation))
-        seconds += fits * _fit_seconds(study, classifier, rows, size, texts / size.rows)
+        seconds += fits * _fit_seconds(grid.classifier, rows, size, texts / size.rows)
     elif stage in ("advise", "export"):
-        models = study.classifiers_of()
-        cheap = [name for name, model in models.items() if not model.costly]
-        names, count = (cheap or models, CURVE_FITS) if stage == "advise" else (models, 1)
-        seconds += count * max(_fit_seconds(study, name, size.rows, size, 1) for name in names)
+        every = list(plan.classifiers[job["dataset"]].values())
+        cheap = [model for model in every if not model.costly]
+        models, count = (cheap or every, CURVE_FITS) if stage == "advise" else (every, 1)
+        seconds += count * max(_fit_seconds(model, size.rows, size, 1) for model in models)
+        if stage == "export" and not design.folds:
+            by_model = any(own.runs_model for own in plan.augmenters[job["dataset"]].values())
+            seconds += by_model * GENERATING_A_TOKEN * size.tokens * copies
     return Cost(seconds, texts, fits)
 
 
-def _fit_seconds(study: Study, classifier: str, rows: int, size: Size, growth: float) -> float:
+def _fit_seconds(model: Classifier, rows: int, size: Size, growth: float) -> float:
     """`growth` is the number of texts for each real row."""
-    model, seconds = study.classifiers_of()[classifier], HANDLING_A_ROW * size.rows
+    seconds = HANDLING_A_ROW * size.rows
     if isinstance(model, SteppedClassifier) and model.name in TRAINING_A_TOKEN:
         updates = model.budget_for(rows).updates
         read = updates * model.batch if updates else model.epochs * rows * growth

@@ -14,7 +14,9 @@ from augbench.workflow.needs import Needs
 from augbench.workflow.plan import Plan
 from augbench.workflow.specs import Specs
 
-STAGE = '"$PYTHON" -P -m augbench.workflow {params.spec:q} {output.receipt:q} >{log:q} 2>&1'
+STAGE = (
+    '"$PYTHON" -P -m augbench.workflow {params.spec:q} {output.receipt:q} {input:q} >{log:q} 2>&1'
+)
 
 
 class Driver:

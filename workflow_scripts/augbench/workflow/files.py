@@ -1,7 +1,9 @@
-"""Reads back what earlier stages wrote for one data set."""
+"""A job's view of the results folder: what earlier stages wrote, as far as its rule declares it."""
 
 import json
-from functools import cached_property
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,13 +16,14 @@ from augbench.corpus.labels import Metric, class_numbers
 from augbench.corpus.splits import Splits
 from augbench.engines.encoder import Encoder
 from augbench.experiment.analysis.metrics import chosen_metric
+from augbench.experiment.fits import Trainer
 from augbench.experiment.outcomes import ArmPredictions, load_outcomes
-from augbench.experiment.pools import PreparedRows
-from augbench.study.arms import Arm
+from augbench.experiment.pools import PoolBuilder, PreparedRows
+from augbench.study.arms import NONE, Arm
+from augbench.study.grids import Grid
 from augbench.study.recipe import Recipe
-from augbench.study.schema import NONE
-from augbench.transforms.augmenters.base import Augmenter
-from augbench.transforms.augmenters.duplicate import DUPLICATE
+from augbench.transforms import Augment
+from augbench.transforms.base import Transform
 from augbench.workflow import layout
 
 if TYPE_CHECKING:
@@ -33,19 +36,37 @@ def _read(path: Path) -> pd.DataFrame:
     return table.to_pandas().assign(label=pd.Series(table["label"].to_pylist()))
 
 
+@dataclass(frozen=True)
 class Files:
-    def __init__(self, dataset: str) -> None:
-        self.dataset = dataset
+    #: Its wildcards.
+    job: Mapping[str, str]
+    #: What its rule declares. Snakemake reruns a job for changes to these alone.
+    inputs: frozenset[str]
 
-    def path(self, template: str, **wildcards: str) -> Path:
-        return Path(template.format_map({"dataset": self.dataset, **wildcards}))
+    @property
+    def dataset(self) -> str:
+        return self.job["dataset"]
+
+    def of(self, dataset: str) -> "Files":
+        return Files({"dataset": dataset}, self.inputs)
+
+    def output(self, template: str, **wildcards: str) -> Path:
+        return Path(template.format_map({"augmenter": NONE, **self.job, **wildcards}))
+
+    def input(self, template: str, **wildcards: str) -> Path:
+        return self.declared(str(self.output(template, **wildcards)))
+
+    def declared(self, file: str) -> Path:
+        if file not in self.inputs:
+            raise LookupError(f"{file} is not among the inputs that this job's rule declares.")
+        return Path(file)
 
     def receipt(self, stage: str, **wildcards: str) -> dict[str, Any]:
-        return json.loads(self.path(layout.RECEIPT[stage], **wildcards).read_bytes())
+        return json.loads(self.input(layout.RECEIPT[stage], **wildcards).read_bytes())
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        return _read(self.path(layout.ROWS))
+        return _read(self.input(layout.ROWS))
 
     @cached_property
     def classes(self) -> list[str]:
@@ -58,20 +79,21 @@ class Files:
     @cached_property
     def texts(self) -> pd.DataFrame:
         """`text, admitted` for each row, after the row steps."""
-        return pd.read_parquet(self.path(layout.TEXTS))
+        return pd.read_parquet(self.input(layout.TEXTS))
 
     @cached_property
     def splits(self) -> Splits:
-        return Splits.load(self.path(layout.SPLITS))
+        return Splits.load(self.input(layout.SPLITS))
 
     @cached_property
     def summary(self) -> "Summary":
         from augbench.experiment.summary import Summary
 
-        return Summary.model_validate_json(self.path(layout.SUMMARY).read_bytes())
+        return Summary.model_validate_json(self.input(layout.SUMMARY).read_bytes())
 
-    def outcomes(self, classifier: str, augmenter: str) -> dict[Arm, ArmPredictions]:
-        return load_outcomes(self.path(layout.OUTCOMES, classifier=classifier, augmenter=augmenter))
+    def outcomes(self, grids: Iterable[Grid]) -> dict[Arm, ArmPredictions]:
+        loaded = (load_outcomes(self.input(layout.OUTCOMES, **grid.job)) for grid in grids)
+        return {arm: outcome for own in loaded for arm, outcome in own.items()}
 
     def metric(self, wanted: Metric | Literal["auto"]) -> Metric:
         return chosen_metric(wanted, self.labels, self.splits.unscored)
@@ -88,26 +110,38 @@ class Files:
             )
 
     def copies(self, augmenter: str) -> pd.DataFrame:
-        """With `source`, the position of each copy's row."""
-        made = _read(self.path(layout.AUGMENTED, augmenter=augmenter))
-        return made.assign(source=np.searchsorted(self.rows["row_id"], made["source_id"]))
+        return self.with_sources(_read(self.input(layout.AUGMENTED, augmenter=augmenter)))
 
-    def is_idle(self, method: Augmenter | None) -> bool:
+    def with_sources(self, copies: pd.DataFrame) -> pd.DataFrame:
+        """Adds `source`, the position of each copy's row."""
+        return copies.assign(source=np.searchsorted(self.rows["row_id"], copies["source_id"]))
+
+    def is_idle(self, transforms: Iterable[Transform]) -> bool:
         """Whether a text augmenter changed no row, so that its arms are left out."""
-        if not method or method.makes != "text" or method.name == DUPLICATE:
-            return False
-        return not self.receipt("augment", augmenter=method.id)["counts"]["new"]
+        methods = [own.method for own in transforms if isinstance(own, Augment)]
+        return any(
+            not self.receipt("augment", augmenter=method.id)["counts"]["new"]
+            for method in methods
+            if method.makes == "text" and not method.is_control
+        )
 
-    def material(self, recipe: Recipe) -> PreparedRows:
-        method = recipe.augmenter
-        by_row = method and method.makes == "text" and method.scope == "row"
+    def prepared(self, recipe: Recipe) -> PreparedRows:
         texts, admitted = self.texts["text"].tolist(), self.texts["admitted"].to_numpy()
-        copies = self.copies(method.id) if method and by_row else None
         translations = self.translations(recipe.view.target) if recipe.view else None
-        return PreparedRows(texts, self.labels, self.classes, admitted, copies, translations)
+        known = (texts, self.labels, self.classes, admitted)
+        return PreparedRows(*known, cache(self.copies), translations, self.language)
+
+    def pools(self, recipe: Recipe) -> PoolBuilder:
+        return PoolBuilder(self.prepared(recipe), recipe, self.encoder(recipe))
+
+    def trainer(
+        self, recipe: Recipe, threshold: float | None, metric: Metric | Literal["auto"]
+    ) -> Trainer:
+        pools = self.pools(recipe)
+        return Trainer(pools, recipe.seed, recipe.device, threshold, self.metric(metric))
 
     def translations(self, language: str) -> list[str]:
-        return pd.read_parquet(self.path(layout.TRANSLATIONS, language=language))["text"].tolist()
+        return pd.read_parquet(self.input(layout.TRANSLATIONS, language=language))["text"].tolist()
 
     def encoder(self, recipe: Recipe) -> Encoder | None:
         """In the precision that the real rows were encoded in, perhaps on another machine."""

@@ -13,6 +13,7 @@ from pydantic import validate_call
 
 from augbench.common.errors import exit_with_message
 from augbench.storage import atomic
+from augbench.workflow.files import Files
 
 
 def _versions() -> dict[str, str]:
@@ -27,12 +28,13 @@ def _versions() -> dict[str, str]:
     return versions | {"python": platform.python_version()}
 
 
-def run(spec_as_json: str, receipt_file: str) -> None:
+def run(spec_as_json: str, receipt_file: str, *inputs: str) -> None:
     started, spec, target = time.monotonic(), json.loads(spec_as_json), Path(receipt_file)
     # A job that outlived a killed run must end before its successor begins.
     with exit_with_message(), FileLock(Path(".snakemake", "jobs", target)):
         stage = import_module(f"augbench.workflow.stages.{spec['stage']}")
-        found = validate_call(stage.run)(**spec["job"], **spec["settings"])
+        files = Files(spec["job"], frozenset(inputs))
+        found = validate_call(stage.run)(files, **spec["settings"])
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         receipt = {
             "stage": spec["stage"],

@@ -1,6 +1,7 @@
 """The files of a results folder, as templates that rules and stages share."""
 
-from augbench.study.schema import BEST_ARM, NONE
+from augbench.study.arms import NONE
+from augbench.transforms import BestOfOthers
 
 REPORT = "report.html"
 VERDICT = "verdict.txt"
@@ -51,6 +52,8 @@ STAGES_OF_A_DATASET = [
 ]
 #: What a job took and what it found, as JSON. Written last.
 RECEIPT = {stage: f"receipts/{stage}/{job}.json" for stage, job in JOBS.items()}
+#: A data set as every stage after preprocessing reads it.
+PREPARED = [ROWS, SPLITS, TEXTS, RECEIPT["read"]]
 LOG = {stage: f"logs/{stage}/{job}.log" for stage, job in JOBS.items()}
 
 
@@ -59,4 +62,4 @@ def of_baseline(template: str) -> str:
 
 
 def of_best_arm(template: str) -> str:
-    return template.replace("{augmenter}", BEST_ARM)
+    return template.replace("{augmenter}", BestOfOthers().name)

@@ -82,28 +82,30 @@ class Needs:
         """Whether it generates, translates or encodes."""
         if stage == "translate":
             return bool(self.plan.views[job["dataset"]][job["language"]].translator)
-        method = stage == "augment" and self.plan.augmenters[job["dataset"]][job["augmenter"]]
+        if stage == "export" and not self.study.design(job["dataset"]).folds:
+            # Rows that no split trained on have no copies yet.
+            return any(own.runs_model for own in self.plan.augmenters[job["dataset"]].values())
+        method = stage == "augment" and self.plan.method(job)
         return stage == "encode" or bool(method and method.runs_model)
 
     def _wants_gpu(self, stage: str, job: Job) -> bool:
         if self.study.device == "cpu":
             return False
         models = self._classifiers(stage, job)
-        if not models:
-            return self._runs_model(stage, job)
+        if (runs := self._runs_model(stage, job)) or not models:
+            return runs
         forced = self.study.device == "cuda"
         gains = any(m.gains_from_gpu or (forced and m.reads == "vectors") for m in models)
         return gains or self._looks_up_generated(stage, job, models)
 
     def _looks_up_generated(self, stage: str, job: Job, models: list[Classifier]) -> bool:
         """Stored texts are keyed on precision, so their reader needs their maker's hardware."""
-        methods = self.plan.augmenters[job["dataset"]]
-        if stage not in ("export", "train_best"):
-            methods = {"": methods.get(job.get("augmenter", ""))}
+        every = self.plan.augmenters[job["dataset"]].values()
+        methods = every if stage in ("export", "train_best") else [self.plan.method(job)]
         translates = any(model.view for model in models)
         return any(
             method and (translates or (method.scope == "fold" and method.runs_model))
-            for method in methods.values()
+            for method in methods
         )
 
     def _costs(self, stage: str, job: Job) -> list[tuple[Cost, Size]]:
@@ -111,7 +113,7 @@ class Needs:
         names = [job["dataset"]] if "dataset" in job else self.study.datasets if not job else []
         sizes = {name: self._size(name) for name in names}
         return [
-            (cost_of(self.study, stage, job | {"dataset": name}, size), size)
+            (cost_of(self.plan, stage, job | {"dataset": name}, size), size)
             for name, size in sizes.items()
         ]
 

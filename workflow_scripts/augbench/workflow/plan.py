@@ -8,9 +8,11 @@ from typing import Any
 
 from augbench.common.settings import Asset, Method
 from augbench.storage.hashing import digest
-from augbench.study.arms import guides, trainings
-from augbench.study.schema import BEST_ARM, NONE, Study
-from augbench.transforms.augmenters.base import SetAugmenter
+from augbench.study.arms import NONE
+from augbench.study.grids import Grid, grids, guides
+from augbench.study.schema import Study
+from augbench.transforms import Augment
+from augbench.transforms.augmenters.base import Augmenter, SetAugmenter
 from augbench.transforms.augmenters.plugin import Plugin
 from augbench.workflow import layout
 
@@ -30,6 +32,10 @@ class Plan:
         self.study = study
         self.augmenters = {name: study.augmenters_of(name) for name in study.datasets}
         self.classifiers = {name: study.classifiers_of(name) for name in study.datasets}
+        self.grids = {
+            name: {tuple(grid.job.values()): grid for grid in grids(study, name)}
+            for name in study.datasets
+        }
         assets = [asset for augmenter in study.augmenters for asset in augmenter.assets()]
         assets += [Asset(own.encoder.model) for own in study.datasets.values() if own.encoder]
         self.views = {name: study.views_of(name) for name in study.datasets}
@@ -43,29 +49,32 @@ class Plan:
     # The study's jobs.
 
     def jobs(self, stage: str, dataset: str) -> list[Job]:
-        own = {"dataset": dataset}
+        own, every = {"dataset": dataset}, self.grids[dataset].values()
+        fixed = [grid for grid in every if not grid.first.follows_others]
         if stage == "augment":
-            makers = [a for a in self.augmenters[dataset].values() if a and a.makes == "text"]
+            makers = [a for a in self.augmenters[dataset].values() if a.makes == "text"]
             return [own | {"augmenter": maker.id} for maker in makers]
         if stage == "encode":
-            models, fits = self.classifiers[dataset], self.jobs("train", dataset)
-            ids = {fit["augmenter"] for fit in fits if models[fit["classifier"]].reads == "vectors"}
+            ids = {grid.job["augmenter"] for grid in fixed if grid.classifier.reads == "vectors"}
             return [own | {"augmenter": augmenter} for augmenter in sorted(ids)]
         if stage == "translate":
-            models, fits = self.classifiers[dataset], self.jobs("train", dataset)
-            views = {(models[fit["classifier"]].view or "", fit["augmenter"]) for fit in fits}
-            return [
-                own | {"language": view, "augmenter": a}
-                for view, a in sorted(views)
-                if view and a != BEST_ARM
-            ]
-        if stage == "audit" and not self.study.design(dataset).leak_audit:
-            return []
-        if stage in ("train", "audit"):
-            pairs = trainings(self.study, dataset)
-            pairs = [pair for pair in pairs if stage == "train" or pair[1] != BEST_ARM]
-            return [own | {"classifier": c, "augmenter": a} for c, a in pairs]
-        return [own]
+            views = {(g.classifier.view, g.job["augmenter"]) for g in fixed if g.classifier.view}
+            return [own | {"language": view, "augmenter": a} for view, a in sorted(views)]
+        if stage == "audit":
+            return [own | grid.job for grid in fixed if self.study.design(dataset).leak_audit]
+        return [own | grid.job for grid in every] if stage == "train" else [own]
+
+    def grid(self, job: Any) -> Grid:
+        return self.grids[job["dataset"]][job["classifier"], job.get("augmenter", NONE)]
+
+    def method(self, job: Any) -> Augmenter | None:
+        return self.augmenters[job["dataset"]].get(job.get("augmenter"))
+
+    def additions(self, job: Any) -> list[Augment]:
+        """What makes all the rows that the arms with the job's augmenter draw on."""
+        study, method = self.study, self.method(job)
+        how = {"copies": max(study.copies), "balance": study.balance}
+        return [Augment(method=method, **how)] if method else []
 
     def files(self, stage: str, template: str) -> list[str]:
         """The template for each of a stage's jobs."""
@@ -87,7 +96,7 @@ class Plan:
         found = []
         for name, own in self.study.datasets.items():
             models, views = self.classifiers[name].values(), self.views[name].values()
-            methods = [*filter(None, self.augmenters[name].values()), *models]
+            methods = [*self.augmenters[name].values(), *models]
             found += self._downloads([*(own.preprocessing or []), *methods])
             found += self._models(Asset(view.translator) for view in views if view.translator)
             if own.encoder and self.jobs("encode", name):
@@ -100,7 +109,7 @@ class Plan:
 
         They take seconds, or need the network.
         """
-        every = (method for own in self.augmenters.values() for method in own.values() if method)
+        every = (method for own in self.augmenters.values() for method in own.values())
         ids = {m.id for m in every if not m.assets() and not isinstance(m, Plugin)}
         return "|".join(map(re.escape, sorted(ids))) or NONE
 
@@ -114,13 +123,11 @@ class Plan:
         return self._downloads(self.study.datasets[wildcards.dataset].preprocessing or [])
 
     def downloads_to_augment(self, wildcards: Any) -> list[str]:
-        augmenter = self.augmenters[wildcards.dataset][wildcards.augmenter]
-        return self._downloads([augmenter] if augmenter else [])
+        return self._downloads([own.method for own in self.additions(wildcards)])
 
     def shards(self, wildcards: Any) -> list[str]:
         """The receipts of the jobs that share a large generation, if it is one."""
-        dataset = wildcards["dataset"]
-        method = self.augmenters[dataset][wildcards["augmenter"]]
+        dataset, method = wildcards["dataset"], self.method(wildcards)
         whole = isinstance(method, SetAugmenter) and method.costs_per_fold
         if not method or not method.runs_model or whole:
             return []
@@ -132,31 +139,43 @@ class Plan:
         shards = [f"{number + 1}of{count}" for number in range(count)] if count > 1 else []
         return [layout.RECEIPT["shard"].format(**wildcards, shard=shard) for shard in shards]
 
-    def copies(self, wildcards: Any) -> list[str]:
-        augmenter = self.augmenters[wildcards.dataset][wildcards.augmenter]
-        makes_text = augmenter and augmenter.makes == "text"
-        return [layout.AUGMENTED.format_map(wildcards)] if makes_text else []
+    def copies(self, job: Any) -> list[str]:
+        method = self.method(job)
+        templates = [layout.AUGMENTED, layout.RECEIPT["augment"]]
+        return [own.format_map(job) for own in templates if method and method.makes == "text"]
 
-    def before_encoding(self, wildcards: Any) -> list[str]:
-        if wildcards.augmenter != NONE:
-            return [layout.RECEIPT["encode"].format(dataset=wildcards.dataset, augmenter=NONE)]
-        encoder = self.study.datasets[wildcards.dataset].encoder
+    def every_copy(self, job: Any) -> list[str]:
+        return [file for own in self.jobs("augment", job["dataset"]) for file in self.copies(own)]
+
+    def before_encoding(self, job: Any) -> list[str]:
+        if self.method(job):
+            return [layout.of_baseline(layout.RECEIPT["encode"]).format_map(job)]
+        encoder = self.study.datasets[job["dataset"]].encoder
         return self._models([Asset(encoder.model)] if encoder else [])
 
-    def before_training(self, wildcards: Any) -> list[str]:
-        model = self.classifiers[wildcards.dataset][wildcards.classifier]
-        stages = ["encode"] * (model.reads == "vectors") + ["translate"] * bool(model.view)
-        job = {"augmenter": NONE, "language": model.view, **wildcards}
-        return [layout.RECEIPT[stage].format_map(job) for stage in stages] + self._downloads(
-            [model]
-        )
+    def before_training(self, job: Any) -> list[str]:
+        """Its classifier's vectors and translations, or those of every classifier's baseline."""
+        models, found = self.classifiers[job["dataset"]], []
+        for model in [models[job["classifier"]]] if job.get("classifier") else models.values():
+            encoded = [layout.RECEIPT["encode"], layout.of_baseline(layout.RECEIPT["encode"])]
+            templates = encoded * (model.reads == "vectors")
+            templates += [layout.RECEIPT["translate"], layout.TRANSLATIONS] * bool(model.view)
+            own = {"augmenter": NONE, "language": model.view, **job}
+            found += [template.format_map(own) for template in templates] + self._downloads([model])
+        return list(dict.fromkeys(found))
 
-    def before_best_arm(self, wildcards: Any) -> list[str]:
+    def before_best_arm(self, job: Any) -> list[str]:
         """It runs beside the plain fits, unless it may need them as scorers."""
-        own, jobs = wildcards.dataset, guides(self.study, wildcards.dataset)
-        files = [layout.OUTCOMES.format(dataset=own, classifier=c, augmenter=a) for c, a in jobs]
-        scorers = [layout.SCORERS.format_map(wildcards)] * self.study.scores_by_baseline
-        return files + scorers + self.before_training(wildcards)
+        found = guides(list(self.grids[job["dataset"]].values()))
+        files = [layout.OUTCOMES.format(dataset=job["dataset"], **grid.job) for grid in found]
+        scorers = [layout.SCORERS.format_map(job)] * self.study.scores_by_baseline
+        return files + scorers + self.every_copy(job) + self.before_training(job)
+
+    def before_report(self) -> list[str]:
+        found = [self.files("read", template) for template in layout.PREPARED]
+        found += [self.files("augment", layout.AUGMENTED)]
+        found += [self.files("translate", layout.TRANSLATIONS), self.receipts(), self.downloads()]
+        return list(dict.fromkeys(file for own in found for file in own))
 
     def downloads_to_translate(self, wildcards: Any) -> list[str]:
         translator = self.views[wildcards.dataset][wildcards.language].translator

@@ -11,7 +11,7 @@ from augbench.corpus.splits import Split
 from augbench.corpus.writing import write_table
 from augbench.experiment.fits import FoldModel
 from augbench.experiment.outcomes import ArmPredictions, save_outcomes
-from augbench.study.arms import Arm
+from augbench.study.arms import Arm, Columns
 from augbench.workflow import layout
 from augbench.workflow.files import Files
 
@@ -27,14 +27,14 @@ class Recording:
     def add(self, trained: FoldModel) -> None:
         """An arm's fits must come in the order of the splits."""
         outcome = self.outcomes[trained.arm]
-        if trained.arm == trained.arm.baseline:
-            outcome.believe(trained.test, self.splits[len(outcome.test)].test, len(self.files.rows))
+        if trained.arm.is_baseline:
+            outcome.believe(trained.test, trained.split.test, len(self.files.rows))
         outcome.add(trained)
         self.certainty[trained.arm].append(confidence(trained.test, outcome.test[-1]))
 
     def save(self, **job: str) -> None:
-        save_outcomes(self.outcomes, self.files.path(layout.OUTCOMES, **job))
-        write_table(self._predictions(), self.files.path(layout.PREDICTIONS, **job))
+        save_outcomes(self.outcomes, self.files.output(layout.OUTCOMES, **job))
+        write_table(self._predictions(), self.files.output(layout.PREDICTIONS, **job))
 
     def _predictions(self) -> pd.DataFrame:
         """A row per arm, split and test row."""
@@ -54,7 +54,7 @@ class Recording:
                 "label": named(files.labels[tested]),
             }
         )
-        arms = pd.DataFrame(list(outcomes), columns=list(Arm._fields))
+        arms = pd.DataFrame([arm.columns for arm in outcomes], columns=list(Columns._fields))
         arms = arms.astype(dict.fromkeys(("classifier", "augmenter", "sequence"), "category"))
         arms = arms.astype({"copies": np.int16, "keep": float})
         table = arms.merge(rows, how="cross")

@@ -12,7 +12,6 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from augbench.classifiers.sequences import Curriculum
 from augbench.classifiers.textcnn import TextCnn
 from augbench.corpus.settings import FILES, Origin
 from augbench.storage import paths
@@ -20,9 +19,7 @@ from augbench.storage.downloads.catalog import catalog
 from augbench.storage.downloads.fetch import supplied_checksums
 from augbench.storage.downloads.models import local_fingerprint
 from augbench.storage.hashing import digest, file_sha256, files_digest
-from augbench.study.arms import VANILLA, arms_of
 from augbench.study.recipe import Recipe
-from augbench.study.schema import NONE
 from augbench.text.steps import by_scope
 from augbench.workflow.plan import Plan
 
@@ -95,54 +92,41 @@ class Specs:
         steps = self.study.datasets[dataset].preprocessing or []
         return {"settings": {"steps": by_scope(steps)[0]}}
 
-    def _augment(self, dataset: str, augmenter: str, shard: str | None = None) -> Spec:
-        method, design = self.plan.augmenters[dataset][augmenter], self.study.design(dataset)
-        assert method is not None
-        steps = self.study.datasets[dataset].preprocessing or []
+    def _augment(self, dataset: str, **job: str) -> Spec:
+        [augment] = self.plan.additions({"dataset": dataset, **job})
+        design, recipe = self.study.design(dataset), Recipe.of(self.study, dataset, vectors=False)
+        row_steps = {"steps": tuple(by_scope(recipe.steps)[0])}
         settings = {
-            "method": method,
-            "copies": max(self.study.copies),
-            "balance": self.study.balance,
-            "steps": steps if method.scope == "fold" else by_scope(steps)[0],
+            "augment": augment,
+            "recipe": recipe if augment.learns else recipe.model_copy(update=row_steps),
             # With several folds, every test row is another fold's training row.
             "test_rows_too": design.leak_audit and design.splits_a_repeat == 1,
-            "seed": self.study.seed,
-            "device": self.study.device,
         }
-        return {"settings": settings, "files": _checksums(method.files())}
+        return {"settings": settings, "files": _checksums(augment.method.files())}
 
-    def _encode(self, dataset: str, augmenter: str) -> Spec:
-        return {"settings": {"recipe": Recipe.of(self.study, dataset, augmenter, vectors=True)}}
+    def _encode(self, **job: str) -> Spec:
+        recipe = Recipe.of(self.study, job["dataset"], vectors=True)
+        return {"settings": {"transforms": self.plan.additions(job), "recipe": recipe}}
 
-    def _translate(self, dataset: str, language: str, augmenter: str = NONE) -> Spec:
-        view = self.plan.views[dataset][language]
-        recipe = Recipe.of(self.study, dataset, augmenter, False, view)
-        if augmenter == NONE:
-            recipe = Recipe(view=recipe.view, device=recipe.device)
-        return {"settings": {"recipe": recipe}}
+    def _translate(self, **job: str) -> Spec:
+        view, added = self.plan.views[job["dataset"]][job["language"]], self.plan.additions(job)
+        recipe = Recipe.of(self.study, job["dataset"], False, view)
+        recipe = recipe if added else Recipe(view=view, device=recipe.device)
+        return {"settings": {"transforms": added, "recipe": recipe}}
 
-    def _audit(self, dataset: str, classifier: str, augmenter: str) -> Spec:
-        model = self.plan.classifiers[dataset][classifier]
-        arms = arms_of(self.study, classifier, augmenter)
-        ordered = any(arm.sequence != VANILLA for arm in arms)
-        settings = {
-            "recipe": Recipe.for_classifier(self.study, dataset, augmenter, model),
-            "model": model,
-            "arms": arms,
-            "curriculum": self.study.curriculum if ordered else Curriculum(),
-            "threshold": self.study.threshold,
-            "metric": self.study.metric,
-        }
-        return {"settings": settings}
+    def _audit(self, **job: str) -> Spec:
+        grid = self.plan.grid(job)
+        recipe = Recipe.for_classifier(self.study, job["dataset"], grid.classifier)
+        aims = {"threshold": self.study.threshold, "metric": self.study.metric}
+        return {"settings": {"grid": grid, "recipe": recipe, **aims}}
 
-    def _train(self, dataset: str, classifier: str, augmenter: str = NONE) -> Spec:
+    def _train(self, **job: str) -> Spec:
         # From the lists alone, so that adding an augmenter leaves the baseline's spec as it is.
-        scored = self.study.scores_by_baseline
-        settings = self._audit(dataset, classifier, augmenter)["settings"]
+        settings = self._audit(**job)["settings"] | {"scorers": self.study.scores_by_baseline}
         # Word vectors were chosen for a language that only reading the data can confirm.
-        source = self.study.language_of(dataset)
-        chosen = isinstance(settings["model"], TextCnn) and self.study.languages
-        return {"settings": settings | {"scorers": scored, "language": source if chosen else None}}
+        chosen = isinstance(settings["grid"].classifier, TextCnn) and self.study.languages
+        source = self.study.language_of(job["dataset"]) if chosen else None
+        return {"settings": settings | {"language": source}}
 
     def _train_best(self, dataset: str, classifier: str) -> Spec:
         return self._study_of(dataset)

@@ -87,7 +87,8 @@ def serve(address: str) -> None:
             arguments, folder, environment = json.loads(client.makefile().readline())
             os.environ.update(environment)
             spec = json.loads(arguments[0])
-            own = IMPORTS.get(spec["settings"].get("model", {}).get("name", spec["stage"]), ())
+            model = spec["settings"].get("grid", {}).get("classifier", {})
+            own = IMPORTS.get(model.get("name", spec["stage"]), ())
             # The job meets the same fault again, and has a log to put it in.
             with suppress(Exception):
                 for module in (f"{__package__}.job", f"{__package__}.stages.{spec['stage']}", *own):

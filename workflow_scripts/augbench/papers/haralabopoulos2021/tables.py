@@ -10,8 +10,7 @@ import numpy as np
 
 from augbench.papers.base import Paper
 from augbench.report.findings import Findings
-from augbench.study.arms import Arm
-from augbench.study.schema import NONE
+from augbench.study.arms import Columns
 from augbench.text.steps import by_scope, run_steps
 
 CLASSIFIER, UNFILTERED = "bilstm", "_unfiltered"
@@ -37,7 +36,7 @@ class Spread(NamedTuple):
 
 
 class Line(NamedTuple):
-    arm: Arm
+    augmenter: str
     published: Spread | None
     leaky: Spread | None
     honest: Spread
@@ -77,11 +76,11 @@ class Haralabopoulos2021(Paper):
         }
         lines = []
         for result in findings.summary.results:
-            arm, leaky = result.arm, findings.audit.get(result.arm)
-            if arm == Arm(CLASSIFIER, arm.augmenter, int(arm.augmenter != NONE)):
+            arm, leaky = result.arm.columns, findings.audit.get(result.arm)
+            if arm == Columns(CLASSIFIER, arm.augmenter, int(bool(result.arm.transforms))):
                 lines.append(
                     Line(
-                        arm,
+                        arm.augmenter,
                         stated.get(arm.augmenter),
                         Spread.of(leaky.scores["label_accuracy"]) if leaky else None,
                         Spread.of(result.scores),
@@ -96,8 +95,10 @@ class Haralabopoulos2021(Paper):
         """For each data set that the study also has under its name with `_unfiltered`."""
         stated = {row["dataset"]: row for row in self.published("filter")}
         baselines = {
-            own.name: (own.summary.result(Arm(CLASSIFIER)).score, receipt["seconds_per_fit"])
+            own.name: (result.score, receipt["seconds_per_fit"])
             for own in self.found
+            for result in own.summary.results
+            if result.arm.columns == Columns(CLASSIFIER)
             for receipt in own.receipts
             if receipt["stage"] == "train"
             and receipt["job"] == {"dataset": own.name, "classifier": CLASSIFIER}

@@ -6,23 +6,20 @@ from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
-from augbench.classifiers.sequences import SEQUENCES
+from augbench.classifiers.sequences import SEQUENCES, Schedule
 from augbench.experiment.analysis.verdicts import HELPS, HURTS, LEVEL
 from augbench.experiment.summary import ArmScore
 from augbench.papers.base import Paper
 from augbench.papers.kesgin2024.significance import signed_confidence
 from augbench.report.findings import Findings
-from augbench.study.arms import VANILLA, Arm
-from augbench.study.schema import NONE, TWICE_REAL
-from augbench.transforms.augmenters.duplicate import DUPLICATE
+from augbench.study.arms import Arm, Columns
 
 CLASSIFIER = "mlp"
 
 
-def _arm(row: dict[str, str]) -> Arm:
-    return Arm(
-        CLASSIFIER, row["augmenter"], int(row["copies"]), float(row["keep"]), row["sequence"]
-    )
+def _columns(row: dict[str, str]) -> Columns:
+    sizes = int(row["copies"]), float(row["keep"])
+    return Columns(CLASSIFIER, row["augmenter"], *sizes, row["sequence"])
 
 
 class Tally(NamedTuple):
@@ -35,7 +32,6 @@ class Tally(NamedTuple):
 
 class Line(NamedTuple):
     arm: Arm
-    against: Arm
     #: By the paper's test.
     ours: Tally
     published: Tally | None
@@ -53,9 +49,10 @@ class Cell(NamedTuple):
 class Kesgin2024(Paper):
     def __post_init__(self) -> None:
         self.results = {f.name: {r.arm: r for r in f.summary.results} for f in self.found}
-        self.ids = [augmenter.id for augmenter in self.study.augmenters]
+        every = dict.fromkeys(arm for own in self.results.values() for arm in own)
+        self.arms = [arm for arm in every if arm.classifier.id == CLASSIFIER]
         self.tallies = {
-            (_arm(row), Arm(CLASSIFIER, sequence=row["against"])): Tally(
+            (_columns(row), Columns(CLASSIFIER, sequence=row["against"])): Tally(
                 int(row["wins"]), int(row["losses"])
             )
             for row in self.published("wins")
@@ -71,8 +68,7 @@ class Kesgin2024(Paper):
             return None
         return signed_confidence(own[arm].scores, own[against].scores)
 
-    def line(self, arm: Arm, against: Arm | None = None) -> Line | None:
-        against = against or arm.baseline
+    def line(self, arm: Arm, against: Arm) -> Line | None:
         signed = {n: s for n in self.results if (s := self.signed(n, arm, against)) is not None}
         if not signed:
             return None
@@ -80,63 +76,43 @@ class Kesgin2024(Paper):
         verdicts = [self.results[name][arm].verdict for name in signed]
         calibrated = Tally(verdicts.count(HELPS), verdicts.count(HURTS))
         gain = fmean(self.results[n][arm].score - self.results[n][against].score for n in signed)
-        stated = self.tallies.get((arm, against))
-        return Line(
-            arm, against, ours, stated, calibrated if against == arm.baseline else None, gain
-        )
+        stated = self.tallies.get((arm.columns, against.columns))
+        return Line(arm, ours, stated, calibrated if against.is_baseline else None, gain)
 
     def _lines(self, arms: Iterable[Arm]) -> list[Line]:
-        return [line for arm in arms if (line := self.line(arm))]
+        return [line for arm in arms if (line := self.line(arm, arm.baseline))]
 
     def by_rate(self) -> list[Line]:
-        ids = [DUPLICATE, *self.ids]
-        arms = [Arm(CLASSIFIER, name, n) for name in ids for n in self.study.copies]
-        return self._lines([Arm(CLASSIFIER, TWICE_REAL), *arms])
+        plain = [arm for arm in self.arms if len(arm.transforms) == 1 and arm.schedule.is_plain]
+        return self._lines(plain)
 
     def filtered(self) -> list[Line]:
-        shares = [keep for keep in self.study.keep if keep < 1]
-        return self._lines(
-            Arm(CLASSIFIER, name, n, keep)
-            for name in self.ids
-            for n in self.study.copies
-            for keep in shares
-        )
+        return self._lines(a for a in self.arms if a.columns.keep < 1 and a.schedule.is_plain)
 
     @cached_property
     def sequences(self) -> list[Line]:
         """All at one copy and unfiltered, where the paper shows each sequence's best three."""
-        return self._lines(
-            Arm(CLASSIFIER, name, int(name != NONE), 1.0, sequence)
-            for sequence in SEQUENCES
-            for name in (NONE, DUPLICATE, *self.ids)
-            if (name, sequence) != (NONE, VANILLA)
-        )
+        usual = [arm for arm in self.arms if arm.columns[2:4] == (int(bool(arm.transforms)), 1)]
+        usual.sort(key=lambda arm: list(SEQUENCES).index(arm.schedule.sequence))
+        return self._lines(arm for arm in usual if not arm.is_baseline)
 
     def against_ccl(self) -> list[Line]:
-        arms = [
-            Arm(CLASSIFIER, name, 1, 1.0, order) for order in ("ccl", "mccl") for name in self.ids
-        ]
-        return [line for arm in arms if (line := self.line(arm, Arm(CLASSIFIER, sequence="ccl")))]
+        cyclical = [own.arm for own in self.sequences if not own.arm.schedule.order.phases]
+        ccl = Schedule(sequence="ccl")
+        lines = (self.line(a, Arm(a.classifier, schedule=ccl)) for a in cyclical if a.is_candidate)
+        return list(filter(None, lines))
 
-    def heatmap(self) -> list[tuple[Arm, list[Cell]]]:
+    def heatmap(self) -> list[tuple[Columns, list[Cell]]]:
         """The paper's rows, and the curricula without augmentation."""
-        stated = {
-            (_arm(row), row["dataset"]): float(row["signed"]) for row in self.published("heatmap")
-        }
-        shown = {arm for arm, _ in stated}
-        arms = [
-            line.arm for line in self.sequences if line.arm in shown or line.arm.augmenter == NONE
-        ]
-        return [
-            (
-                arm,
-                [
-                    Cell(self.signed(n, arm, arm.baseline), stated.get((arm, n)))
-                    for n in self.results
-                ],
-            )
-            for arm in arms
-        ]
+        printed = self.published("heatmap")
+        stated = {(_columns(row), row["dataset"]): float(row["signed"]) for row in printed}
+        shown, found = {columns for columns, _ in stated}, []
+        for arm in (line.arm for line in self.sequences):
+            if arm.columns in shown or not arm.transforms:
+                ours = {name: self.signed(name, arm, arm.baseline) for name in self.results}
+                cells = [Cell(own, stated.get((arm.columns, name))) for name, own in ours.items()]
+                found.append((arm.columns, cells))
+        return found
 
     def times(self) -> list[tuple[str, float, str | None]]:
         """Each augmenter's mean seconds per 1,000 copies, and the paper's milliseconds."""

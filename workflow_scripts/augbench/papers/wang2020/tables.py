@@ -6,7 +6,6 @@ from typing import NamedTuple, get_args
 from augbench.classifiers.consensus import SOURCE, TRANSLATION, Consensus
 from augbench.classifiers.textcnn import TextCnn, Variant
 from augbench.papers.base import Paper
-from augbench.study.schema import NONE
 
 INPUTS = ("S", "T", "S+T")
 #: Data set, variant, input, and the translation's language or "" for S.
@@ -38,10 +37,10 @@ class Wang2020(Paper):
         self.ours: dict[Key, float] = {}
         for findings in self.found:
             for result in findings.summary.results:
-                model = self.study.classifiers_of(findings.name)[result.arm.classifier]
-                if isinstance(model, TextCnn) and result.arm.sequence == "vanilla":
+                arm, model = result.arm, result.arm.classifier
+                if isinstance(model, TextCnn) and arm.schedule.is_plain and not arm.transforms:
                     whole = "S+T" if isinstance(model, Consensus) else "T" if model.view else "S"
-                    read = {NONE: whole, SOURCE: "S", TRANSLATION: "T"}.get(result.arm.augmenter)
+                    read = {None: whole, SOURCE: "S", TRANSLATION: "T"}.get(arm.ablation)
                     language = "" if read == "S" else str(model.view)
                     key = (findings.name, model.variant_with(model.vectors), str(read), language)
                     self.ours.setdefault(key, result.metrics["accuracy"])

@@ -29,6 +29,8 @@ class Augmenter(Contender):
     citation: ClassVar[str] = ""
     #: For one that runs a model which is not among its `assets`.
     heavy: ClassVar[bool] = False
+    #: Whether it adds no new text, and so shows what more rows alone do.
+    is_control: ClassVar[bool] = False
     #: Those whose own data or rules decide its output.
     libraries: ClassVar[tuple[str, ...]] = ()
 

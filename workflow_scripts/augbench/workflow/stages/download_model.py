@@ -1,9 +1,10 @@
 from augbench.common.progress import MEGABYTE
 from augbench.storage.downloads.gensim_environment import gensim_python
 from augbench.storage.downloads.models import find_model
+from augbench.workflow.files import Files
 
 
-def run(model: str, name: str, kind: str) -> dict:
+def run(files: Files, name: str, kind: str) -> dict:
     if kind == "program":
         return {"name": name, "revision": gensim_python().parents[1].name}
     if kind != "model":

@@ -3,24 +3,25 @@
 import numpy as np
 
 from augbench.common.errors import counted
+from augbench.corpus.pool import RowPool
 from augbench.engines.encoder import Encoder
-from augbench.experiment.pools import SharedPool, grounds
+from augbench.experiment.pools import PoolBuilder
 from augbench.study.recipe import Recipe
+from augbench.transforms import AnyTransform, Augment
 from augbench.workflow.files import Files
 
 
-def run(dataset: str, augmenter: str, recipe: Recipe) -> dict:
+def run(files: Files, transforms: tuple[AnyTransform, ...], recipe: Recipe) -> dict:
     assert recipe.encoder is not None
-    files, notes = Files(dataset), []
-    encoder = files.encoder(recipe) if recipe.augmenter else Encoder(recipe.encoder, recipe.device)
+    # The real rows come first, and settle the precision for all others.
+    encoder = files.encoder(recipe) if transforms else Encoder(recipe.encoder, recipe.device)
     assert encoder is not None
-    material = files.material(recipe)
-    found = {}
-    splits = [] if files.is_idle(recipe.augmenter) else files.splits.each()
-    for ground in grounds(material, recipe, encoder, splits):
-        if recipe.augmenter and recipe.augmenter.makes == "vectors":
-            found = _measured(ground)
-    if not recipe.augmenter and (cut := encoder.count_cut(material.texts)):
+    rows, found, notes = files.prepared(recipe), {}, []
+    splits = [] if files.is_idle(transforms) else files.splits.each()
+    for shared in PoolBuilder(rows, recipe, encoder)(transforms, splits):
+        if any(isinstance(own, Augment) and own.method.makes == "vectors" for own in transforms):
+            found = _measured(shared.pool)
+    if not transforms and (cut := encoder.count_cut(rows.texts)):
         notes.append(f"The encoder cuts {counted(cut, 'text')} at {encoder.max_tokens} tokens.")
     return {
         "computed": encoder.store.computed,
@@ -30,12 +31,11 @@ def run(dataset: str, augmenter: str, recipe: Recipe) -> dict:
     }
 
 
-def _measured(ground: SharedPool) -> dict[str, float]:
+def _measured(pool: RowPool) -> dict[str, float]:
     """A vector augmenter's cost, and how far it moves a vector as a share of its length."""
-    pool = ground.pool
     copies, sources = pool.features[pool.copy > 0], pool.features[pool.sources[pool.copy > 0, 0]]
     moved = np.linalg.norm(copies - sources, axis=1) / np.linalg.norm(sources, axis=1)
     return {
-        "seconds_per_1000": 1000 * ground.seconds / len(copies),
+        "seconds_per_1000": 1000 * pool.seconds / len(copies),
         "distance": float(moved.mean()),
     }

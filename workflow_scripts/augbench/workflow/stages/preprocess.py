@@ -8,17 +8,16 @@ from augbench.workflow import layout
 from augbench.workflow.files import Files
 
 
-def run(dataset: str, steps: list[AnyStep]) -> dict:
-    files = Files(dataset)
+def run(files: Files, steps: list[AnyStep]) -> dict:
     for step in steps:
         if step.needs_english and not has_english(files.language):
             raise UserError(
-                f"{dataset}: {needs_english(step.name, files.language)} Remove the step, or set "
-                "`language: en` if they are English."
+                f"{files.dataset}: {needs_english(step.name, files.language)} Remove the step, "
+                "or set `language: en` if they are English."
             )
     raw = files.rows["text"].tolist()
     texts, admitted, _ = run_steps(for_language(steps, files.language), raw)
-    write_table(pd.DataFrame({"text": texts, "admitted": admitted}), files.path(layout.TEXTS))
+    write_table(pd.DataFrame({"text": texts, "admitted": admitted}), files.output(layout.TEXTS))
     notes = [
         english_only(s.name, raw) for s in steps if s.needs_english and files.language == MIXED
     ]

@@ -1,25 +1,24 @@
-from pathlib import Path
-
 from augbench.corpus.dataset import prepare
 from augbench.corpus.settings import FILES, Evaluation, Origin
 from augbench.corpus.writing import write_table
 from augbench.storage.downloads.assembly import table_of
 from augbench.storage.hashing import file_sha256
 from augbench.workflow import layout
+from augbench.workflow.files import Files
 
 
-def run(dataset: str, origin: Origin, entry: str | None, evaluation: Evaluation, seed: int) -> dict:
+def run(files: Files, origin: Origin, entry: str | None, evaluation: Evaluation, seed: int) -> dict:
     if entry:
-        files = {key: getattr(origin, key) for key in FILES}
+        names = {key: getattr(origin, key) for key in FILES}
         origin = origin.model_copy(
-            update={key: table_of(entry, f) for key, f in files.items() if f}
+            update={key: table_of(entry, f) for key, f in names.items() if f}
         )
     prepared = prepare(origin, evaluation, seed, published=bool(entry))
-    write_table(prepared.rows, Path(layout.ROWS.format(dataset=dataset)))
-    prepared.splits.save(Path(layout.SPLITS.format(dataset=dataset)))
+    write_table(prepared.rows, files.output(layout.ROWS))
+    prepared.splits.save(files.output(layout.SPLITS))
     return {
         "sha256": {
-            f"{dataset}/{file.name}": file_sha256(file)
+            f"{files.dataset}/{file.name}": file_sha256(file)
             for key in FILES
             if (file := getattr(origin, key))
         },

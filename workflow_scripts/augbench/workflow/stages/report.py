@@ -15,21 +15,22 @@ from augbench.report.page import render
 from augbench.report.provenance import provenance
 from augbench.report.wording import as_text
 from augbench.storage import atomic
-from augbench.study.arms import left_out
+from augbench.study.grids import left_out
 from augbench.study.schema import Study
-from augbench.transforms.augmenters.duplicate import CLASS_WEIGHTS, DUPLICATE
 from augbench.workflow import layout
 from augbench.workflow.files import Files
 from augbench.workflow.plan import Plan
 
 
-def run(study: Study) -> dict:
+def run(files: Files, study: Study) -> dict:
     plan = Plan(study)
-    receipts = {path: json.loads(Path(path).read_bytes()) for path in plan.receipts()}
-    downloads = [json.loads(Path(path).read_bytes()) for path in plan.downloads()]
-    atomic.write_json(Path(layout.PROVENANCE), provenance([*downloads, *receipts.values()]))
+    receipts, downloads = (
+        [json.loads(files.declared(path).read_bytes()) for path in own]
+        for own in (plan.receipts(), plan.downloads())
+    )
+    atomic.write_json(Path(layout.PROVENANCE), provenance(downloads + receipts))
     _set_aside_earlier_arms(plan)
-    found = [_findings(study, name, receipts) for name in study.datasets]
+    found = [_findings(files.of(name), study, receipts) for name in study.datasets]
     paper = PAPERS[study.paper](study, found) if study.paper else None
     write_table(leaderboard(found, paper.columns if paper else None), Path(layout.LEADERBOARD))
     write_table(expected_table(found), Path(layout.EXPECTED))
@@ -38,7 +39,7 @@ def run(study: Study) -> dict:
         write_table(audit_table(found), Path(layout.LEAK_AUDIT))
     else:
         Path(layout.LEAK_AUDIT).unlink(missing_ok=True)
-    page = render(study, found, list(receipts.values()), paper.section() if paper else "", paper)
+    page = render(study, found, receipts, paper.section() if paper else "", paper)
     atomic.write_text(Path(layout.REPORT), page)
     atomic.write_text(Path(layout.VERDICT), as_text(study, found))
     return {}
@@ -54,20 +55,19 @@ def _set_aside_earlier_arms(plan: Plan) -> None:
                 os.renames(file, layout.SUPERSEDED / file)
 
 
-def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings:
-    files = Files(dataset)
-    summary = files.summary
-    own = [receipt for receipt in receipts.values() if receipt["job"].get("dataset") == dataset]
+def _findings(files: Files, study: Study, receipts: list[dict]) -> Findings:
+    dataset, summary = files.dataset, files.summary
+    own = [receipt for receipt in receipts if receipt["job"].get("dataset") == dataset]
     augmented = []
     for method in study.augmenters_of(dataset).values():
-        if method is None or method.id in (DUPLICATE, CLASS_WEIGHTS):
+        if method.is_control:
             continue
         jobs = [receipt for receipt in own if receipt["job"].get("augmenter") == method.id]
         stage = "augment" if method.makes == "text" else "encode"
         made = next((r for r in jobs if r["stage"] == stage and "shard" not in r["job"]), {})
         fits = {r["job"]["classifier"]: r for r in jobs if r["stage"] == "train"}
         # The classifier that was chosen is the best judge of labels.
-        judge = fits.get(summary.choice.classifier) or next(iter(fits.values()), {})
+        judge = fits.get(summary.choice.classifier.id) or next(iter(fits.values()), {})
         augmented.append(
             Augmented(
                 method,
@@ -77,7 +77,7 @@ def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings
                 judge.get("survivors", []),
             )
         )
-    audits = [files.path(layout.AUDIT, **r["job"]) for r in own if r["stage"] == "audit"]
+    audits = [files.input(layout.AUDIT, **r["job"]) for r in own if r["stage"] == "audit"]
     leaky = [arm for file in audits for arm in Audit.model_validate_json(file.read_bytes()).arms]
     return Findings(
         dataset,
@@ -93,6 +93,6 @@ def _findings(study: Study, dataset: str, receipts: dict[str, dict]) -> Findings
         own,
         {one.arm: one for one in leaky},
         {language: files.translations(language) for language in study.views_of(dataset)},
-        Advice.model_validate_json(files.path(layout.ADVICE).read_bytes()),
-        Expectation.model_validate_json(files.path(layout.EXPECTATION).read_bytes()),
+        Advice.model_validate_json(files.input(layout.ADVICE).read_bytes()),
+        Expectation.model_validate_json(files.input(layout.EXPECTATION).read_bytes()),
     )

@@ -1,87 +1,67 @@
 """Fits all arms of one classifier and augmenter on every split."""
 
 import time
+from dataclasses import replace
 from typing import Literal
 
-from augbench.classifiers import AnyClassifier
 from augbench.classifiers.saving import load_weights, save_weights
-from augbench.classifiers.sequences import Curriculum
 from augbench.common.progress import Progress
 from augbench.corpus.labels import Metric, class_sizes
-from augbench.experiment.fits import Trainer, label_drift
-from augbench.experiment.pools import grounds
-from augbench.study.arms import Arm
+from augbench.experiment.fits import FoldModel, label_drift
+from augbench.study.grids import Grid
 from augbench.study.recipe import Recipe
-from augbench.study.schema import NONE, TWICE_REAL
+from augbench.transforms import TwiceReal
 from augbench.workflow import layout
 from augbench.workflow.files import Files
 from augbench.workflow.recording import Recording
 
 
 def run(
-    dataset: str,
-    classifier: str,
+    files: Files,
+    grid: Grid,
     recipe: Recipe,
-    model: AnyClassifier,
-    arms: list[Arm],
-    curriculum: Curriculum,
     threshold: float | None,
     metric: Metric | Literal["auto"],
     scorers: bool,
     language: str | None,
-    augmenter: str = NONE,
 ) -> dict:
     """With `scorers`, other jobs need every split's baseline; else only the first one's."""
-    files = Files(dataset)
     files.check_language(language)
-    material, splits = files.material(recipe), files.splits.each(model.repeats)
-    arms = [] if files.is_idle(recipe.augmenter) else arms
-    if augmenter == NONE and all(len(split.reserve) for split in splits):
-        arms = [*arms, Arm(classifier, TWICE_REAL)]
-    scorer_file = files.path(layout.SCORERS, classifier=classifier)
-    baselines = [] if augmenter == NONE else load_weights(scorer_file)
+    first, splits = grid.first, files.splits.each(grid.classifier.repeats)
+    arms = [] if files.is_idle(first.transforms) else grid.arms()
+    if first.is_baseline and all(len(split.reserve) for split in splits):
+        arms.append(replace(first, transforms=(TwiceReal(),)))
+    given = [] if first.is_baseline else load_weights(files.input(layout.SCORERS))
 
-    recording = Recording(files, splits, arms)
-    progress = Progress(classifier, len(arms) * len(splits), "fits")
-    done, drift, survivors, started = 0, None, [], time.monotonic()
-    for ground in grounds(material, recipe, files.encoder(recipe), splits if arms else []):
-        own = baselines[done : done + len(ground.splits)]
-        if own and not done:
-            drift = label_drift(model, ground, own[0])
-        trainer = Trainer(
-            model,
-            ground,
-            curriculum,
-            recipe.seed,
-            recipe.device,
-            own,
-            threshold,
-            files.metric(metric),
-            controls=True,
-        )
-        for trained in trainer.train(arms):
-            recording.add(trained)
-            first = done + trained.split == 0
-            if trained.arm == trained.arm.baseline and (scorers or first):
-                baselines.append(trained.weights)
-            if first and trained.arm.keep < 1 and trained.arm.sequence == arms[0].sequence:
-                kept = trained.rows[ground.pool.copy[trained.rows] > 0]
-                sizes = class_sizes(ground.pool.labels(kept), len(material.classes))
-                per_class = dict(zip(material.classes, sizes.tolist(), strict=True))
-                survivors.append(
-                    {"copies": trained.arm.copies, "keep": trained.arm.keep, "rows": per_class}
-                )
-            progress.update(trained.arm in arms)
-        done += len(ground.splits)
+    recording, trainer = Recording(files, splits, arms), files.trainer(recipe, threshold, metric)
+    progress = Progress(grid.classifier.id, fits := len(arms) * len(splits), "fits")
+    baselines, drift, survivors, started = [], None, [], time.monotonic()
+    for model in replace(trainer, ablations=True).train(arms, splits, given):
+        recording.add(model)
+        arm, leads = model.arm, model.split is splits[0]
+        if arm.is_baseline and (scorers or leads):
+            baselines.append(model.weights)
+        if leads and given and arm == first:
+            drift = label_drift(model, given[0])
+        if leads and arm.columns.keep < 1 and arm.schedule == first.schedule:
+            survivors.append(_survivors(model, files.classes))
+        progress.update(not arm.ablation)
 
-    fits, seconds = len(arms) * len(splits), time.monotonic() - started
-    if augmenter == NONE:
-        save_weights(baselines, scorer_file)
-    recording.save(classifier=classifier, augmenter=augmenter)
+    seconds = time.monotonic() - started
+    if first.is_baseline:
+        save_weights(baselines, files.output(layout.SCORERS))
+    recording.save()
     return {
         "fits": fits,
         "seconds_per_fit": seconds / max(fits, 1),
         "label_drift": drift,
         "survivors": survivors,
-        "notes": model.notes(model.languages(files.language)),
+        "notes": grid.classifier.notes(grid.classifier.languages(files.language)),
     }
+
+
+def _survivors(model: FoldModel, classes: list[str]) -> dict:
+    pool, columns = model.shared.pool, model.arm.columns
+    sizes = class_sizes(pool.labels(model.rows[pool.copy[model.rows] > 0]), len(classes))
+    per_class = dict(zip(classes, sizes.tolist(), strict=True))
+    return {"copies": columns.copies, "keep": columns.keep, "rows": per_class}
