@@ -1,14 +1,17 @@
 """`read_rows` on 200,000 records of each format, against merely parsing the same file.
 
-The target is three times the parser's time, plus a second. Name formats to run only those.
+The target is three times the parser's time, plus a second. Name formats to run only those, or
+`grouping` for the time and memory of reading, grouping and splitting real texts.
 """
 
 import gc
 import json
 import random
+import re
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -17,10 +20,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import yaml
 
+from augbench.corpus.dataset import prepare
 from augbench.corpus.rows import read_rows
-from augbench.corpus.settings import Reading
+from augbench.corpus.settings import Evaluation, Origin, Reading
 from augbench.corpus.writing import write_table
-from benchmarks.timing import row
+from benchmarks.timing import reviews, row
 
 RECORDS, REPEATS = 200_000, 2
 CLASSES = ["access", "billing", "shipping"]
@@ -156,33 +160,59 @@ FORMATS = {
 }
 
 
-def seconds(work) -> tuple[float, float]:
-    """The shortest wall time and the shortest CPU time."""
+def seconds(work) -> float:
+    """The shortest CPU time, of all threads."""
     found = []
     for _ in range(REPEATS):
-        wall, cpu = time.perf_counter(), time.process_time()
+        started = time.process_time()
         work()
-        found.append((time.perf_counter() - wall, time.process_time() - cpu))
-    return min(wall for wall, _ in found), min(cpu for _, cpu in found)
+        found.append(time.process_time() - started)
+    return min(found)
+
+
+def grouped(path: Path) -> tuple[int, float, float]:
+    """The number of groups, CPU seconds, and the process's peak memory in GB."""
+    gc.set_threshold(100_000)
+    started = time.process_time()
+    units = prepare(Origin(path=path), Evaluation(), 0).splits.units
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return len(set(units)), time.process_time() - started, int(peak[1]) * 1024 / 1e9
+
+
+def grouping(path: Path) -> None:
+    """Texts are spliced from thirds of reviews. Every tenth is another with words added."""
+    rng, words = random.Random(0), [text.split() for text in reviews(10_000)]
+    row("Rows", "Words a text", "Groups", "CPU, s", "Peak, GB")
+    for count, thirds in ((50_000, 3), (100_000, 3), (RECORDS, 3), (RECORDS, 15)):
+        texts = [
+            " ".join(x for own in rng.sample(words, thirds) for x in own[rng.randrange(3) :: 3])
+            for _ in range(count)
+        ]
+        texts[::10] = [f"RT {text} indeed" for text in texts[1::10]]
+        as_csv(pd.DataFrame({"text": texts, "label": rng.choices(CLASSES, k=count)}), path)
+        with ProcessPoolExecutor(1) as fresh:
+            groups, cpu, peak = fresh.submit(grouped, path).result()
+        length = sum(text.count(" ") + 1 for text in texts) / count
+        row(f"{count:,}", f"{length:.0f}", f"{groups:,}", f"{cpu:.1f}", f"{peak:.2f}")
 
 
 def main() -> None:
     # As the command line sets it, for both sides.
     gc.set_threshold(100_000)
     frame = table()
-    row("Format", "Parser, wall", "augbench, wall", "Parser, CPU", "augbench, CPU", "Target, CPU")
-    for name in sys.argv[1:] or FORMATS:
-        write, parse = FORMATS[name]
+    row("Format", "Parser, CPU s", "augbench, CPU s", "Target")
+    for name in sys.argv[1:] or [*FORMATS, "grouping"]:
         with tempfile.TemporaryDirectory() as folder:
+            if name == "grouping":
+                grouping(Path(folder, "a.csv"))
+                continue
+            write, parse = FORMATS[name]
             write(frame, path := Path(folder, name))
+            theirs = seconds(partial(parse, path))
+            ours = seconds(partial(read_rows, path, Reading()))
             assert read_rows(path, Reading()).records == RECORDS
-            theirs, ours = (
-                seconds(partial(parse, path)),
-                seconds(partial(read_rows, path, Reading())),
-            )
-        target = 3 * theirs[1] + 1
-        figures = (f"{own:.2f} s" for own in (theirs[0], ours[0], theirs[1], ours[1], target))
-        row(name, *figures, *["missed"] * (ours[1] > target))
+        target = 3 * theirs + 1
+        row(name, *(f"{own:.2f}" for own in (theirs, ours, target)), *["missed"] * (ours > target))
 
 
 if __name__ == "__main__":

@@ -23,6 +23,8 @@ WORDS_AT_ONCE = 4_000_000
 RUN, RUN_BITS, PLACES = 3, 24, 100
 # A shorter text counts as contained only in one of up to twice its length.
 PHRASE_WORDS = 5
+# Ordinary language has no run of this many words in a large share of texts.
+PASSAGE = 8
 
 _WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[^\W\p{Han}]+|\p{So}")
 _ASCII_GAPS = {code: " " for code in range(128) if not _WORD.match(chr(code))}
@@ -69,6 +71,19 @@ class Corpus:
         words = np.concatenate([self._text(row) for row in rows.tolist()])
         starts = np.append(0, self.lengths[rows].cumsum())
         return type(self)(np.unique(words, return_inverse=True)[1].astype(np.int32), starts)
+
+    def without_boilerplate(self, most: float) -> Self:
+        """A passage that stands in more places than this is cut to its first word.
+
+        Its words come together, so they would count as much evidence for what is one fact.
+        """
+        runs = self._runs(PASSAGE)
+        common = (np.bincount(runs) > most)[runs]
+        covered = np.convolve(common, np.ones(PASSAGE, bool))[: len(runs)]
+        kept = ~(covered & np.roll(covered, 1))
+        kept[self.starts[:-1]] = True
+        starts = np.append(0, np.add.reduceat(kept, self.starts[:-1], dtype=int).cumsum())
+        return type(self)(self.words[kept], starts)
 
     @cached_property
     def lengths(self) -> np.ndarray:
@@ -118,11 +133,11 @@ class Corpus:
             fits[pairs], pairs, place = same, pairs[same], place + 1
         return fits
 
-    def _runs(self) -> np.ndarray:
+    def _runs(self, length: int = RUN) -> np.ndarray:
         """A hash of the run of words that starts at each place."""
-        padded = np.pad(self.words, (0, RUN)).view(np.uint32)
+        padded = np.pad(self.words, (0, length)).view(np.uint32)
         runs = np.zeros(len(self.words), np.uint32)
-        for offset in range(RUN):
+        for offset in range(length):
             runs ^= runs >> 15
             runs += padded[offset : offset + len(runs)]
             runs *= np.uint32(0x9E3779B1)

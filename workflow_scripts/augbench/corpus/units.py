@@ -28,6 +28,7 @@ def with_near_duplicates(units: np.ndarray, texts: Sequence[str], strata: np.nda
     """Joins the units whose texts are nearly the same, or contain one another."""
     distinct = np.unique(_to_first([normalised(text) for text in texts])[1])
     corpus, strata = Corpus.of(texts[row] for row in distinct), strata[distinct]
+    corpus = corpus.without_boilerplate(max(FEW_TEXTS, SHARE_OF_ALL * len(distinct)))
     class_sizes, links = np.bincount(strata), []
     waiting = [(np.arange(len(distinct)), ALIKE)]
     while waiting:
