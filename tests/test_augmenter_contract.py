@@ -1,6 +1,7 @@
 """What every augmenter must do. A new one gets these checks as soon as it is registered."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,7 @@ def make(
         "llm": {"model": "scripted", "url": chat_server.url},
         **{name: {"vectors": tiny_vectors} for name in ("w2v", "sr_one", "rsi")},
         **{name: {"opposites": "x:y"} for name in ("antonym", "negation")},
+        "chain": {"of": [AUGMENTERS["rd"](), AUGMENTERS["aeda"]()]},
         "bert_imf": {"model": tiny_bert},
         "tiny_imf": {"model": tiny_bert},
         "gpt2": {"model": tiny_gpt2, "precision": "float32", "temperature": 0.5, "least_tokens": 4},
@@ -60,7 +62,7 @@ def rows_of(*texts):
 def test_it_is_described_and_its_settings_survive_json(make, name):
     augmenter = make(name)
     assert augmenter.summary().endswith(".") and (
-        augmenter.citation or name in ("duplicate", "llm")
+        augmenter.citation or name in ("duplicate", "llm", "chain")
     )
     assert not contract.survives_json(augmenter)
 
@@ -78,14 +80,18 @@ class TestTextAugmenters:
         assert frame["label"].tolist() == source["label"].tolist()
         assert (frame["changed"] == (frame["text"] != source["text"].to_numpy())).all()
         assert frame["changed"].any() == (name != "duplicate")
+        seen, expected = set(), Counter(dict.fromkeys(("new", "repeated", "unchanged"), 0))
+        for row, original, fault in zip(
+            frame.itertuples(), source["text"], made.rejections, strict=True
+        ):
+            kind = "repeated" if (row.source_id, row.text) in seen else "new"
+            expected[fault or ("unchanged" if row.text == original else kind)] += 1
+            assert not fault or row.text == original
+            seen.add((row.source_id, row.text))
         counts = made.counts()
-        assert (
-            counts["new"]
-            + counts["repeated"]
-            + counts["unchanged"]
-            + sum(counts["rejected"].values())
-            == 30
-        )
+        rejected = counts.pop("rejected")
+        assert counts.pop("requested") == 30 and not counts.pop("flipped", 0)
+        assert counts | rejected == expected
 
     @pytest.mark.parametrize("check", contract.CONTRACT)
     def test_it_keeps_the_contract(self, make, name, check):
@@ -99,10 +105,13 @@ class TestTextAugmenters:
         assert first.equals(other) == (name == "duplicate")
 
     def test_the_store_returns_the_same_and_computes_only_what_is_new(self, make, name):
-        assert run(make(name), ROWS[:8], copies=1, seed=5, stored=True).computed == 8
-        grown = run(make(name, id="renamed"), seed=5, stored=True)
-        assert grown.computed == (22 if make(name).scope == "row" else 30)
-        pd.testing.assert_frame_equal(grown.frame, run(make(name), seed=5).frame)
+        links = len(getattr(make(name), "of", [name]))
+        # A chain's links are stored as themselves, so it needs a seed of its own.
+        seed = 4 + links
+        assert run(make(name), ROWS[:8], copies=1, seed=seed, stored=True).computed == 8 * links
+        grown = run(make(name, id="renamed"), seed=seed, stored=True)
+        assert grown.computed == links * (22 if make(name).scope == "row" else 30)
+        pd.testing.assert_frame_equal(grown.frame, run(make(name), seed=seed).frame)
 
     def test_parts_hold_the_same_rows_as_the_whole(self, make, name):
         rows = pd.concat([ROWS[:5], ROWS[:2].assign(row_id=[70, 71])]).assign(label="x")
@@ -198,6 +207,18 @@ def test_a_blend_starts_from_its_own_row_and_sums_to_one(make, name):
     assert blend.sources[:, 0].tolist() == list(range(50)) and blend.sources.max() < 50
     assert (blend.sources[:, 1:] != blend.sources[:, :1]).all() and blend.shares.min() >= 0
     np.testing.assert_allclose(blend.shares.sum(axis=1), 1)
+
+
+def test_each_copy_is_counted_as_what_it_is():
+    class Scripted(TextAugmenter):
+        name: str = "scripted"
+
+        def generate(self, requests, device):
+            yield range(7), ["b", "c", "b", "a", base.Rejected("too odd"), " ", "b"]
+
+    counts = run(Scripted(), rows_of("a"), copies=7).counts()
+    rejected = {"too odd": 1, "empty": 1}
+    assert counts == {"requested": 7, "new": 2, "repeated": 2, "unchanged": 1, "rejected": rejected}
 
 
 def test_a_bare_string_from_an_augmenter_is_refused():

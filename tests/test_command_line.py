@@ -49,7 +49,7 @@ def said(*arguments):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("augment a.csv --out b.csv --method rd --method rs", "--method is given 2 times"),
+        ("augment a.csv --out b.csv --copies 1 --copies 2", "--copies is given 2 times"),
         ("augment a.csv --out b.csv --header --no-header", "--no-header is given 2 times"),
         ("augment a.csv --out b.csv --set rate", "has no value"),
         ("augment a.csv --out b.csv --set name=rd", "--method chooses"),

@@ -175,7 +175,7 @@ def test_the_preset_names_what_its_user_must_supply_and_runs_without_it(
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).touch()
     study = load_study(read_settings(file), file)
-    ours = {(name, id) for name in study.datasets for id in study.augmenters_of(name)}
+    ours = {(name, id) for name in study.datasets for id in ("none", *study.augmenters_of(name))}
     assert {
         (r["dataset"], r["augmenter"]) for r in PAPERS[study.paper].published("accuracy")
     } <= ours

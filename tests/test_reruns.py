@@ -7,16 +7,24 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from fnmatch import fnmatch
+from typing import Literal, get_args, get_origin
 
 import pytest
 
 from augbench.classifiers import CLASSIFIERS
+from augbench.common.errors import UserError
 from augbench.corpus.settings import Evaluation
 from augbench.storage import atomic, paths
+from augbench.study.grids import Grid
+from augbench.study.loading import load_study
+from augbench.study.recipe import Recipe
 from augbench.study.schema import Dataset, Study
 from augbench.text.steps import STEPS
 from augbench.transforms.augmenters import AUGMENTERS
+from augbench.workflow.plan import Plan
+from augbench.workflow.specs import Specs
 from tests import made
 
 # Each dry run is a fork, which spares importing Snakemake fifty times.
@@ -204,7 +212,51 @@ def test_each_setting_reruns_what_depends_on_it_and_nothing_else(bench, subtests
         bench.check(base, "*")
 
 
-@pytest.mark.parametrize("method", [*AUGMENTERS.values(), *CLASSIFIERS.values(), *STEPS.values()])
-def test_every_setting_of_a_method_reaches_its_spec(method):
-    assert not any(field.exclude for field in method.model_fields.values())
-    assert not method.__pydantic_decorators__.model_serializers
+def other_values(old, file):
+    numbers = [old + 1, old / 2] if isinstance(old, int | float) else []
+    usual = [not old, 2, 0.5, "nl", [3], ["x"], "a:b", str(file), {"model": "x"}, ["rs", "rd"]]
+    return [*numbers, *usual, "http://localhost:1", [3, 4], "{text}"]
+
+
+@pytest.mark.parametrize(
+    ("key", "method"),
+    [
+        *(("augmenters", method) for method in AUGMENTERS.values()),
+        *(("classifiers", method) for method in CLASSIFIERS.values()),
+        *(("preprocessing", method) for method in STEPS.values()),
+    ],
+)
+def test_every_setting_of_a_method_reaches_its_job(tmp_path, key, method):
+    """The stage must get the method as the study has it, whichever setting is changed."""
+    for file in ("a.csv", "b.csv"):
+        (tmp_path / file).touch()
+    name = method.model_fields["name"].default
+    needed = {"consensus": {"view": "de"}, "llm": {"model": "m"}, "supplied": {"path": "a.csv"}}
+    needed |= {"chain": {"of": ["rd", "rs"]}, "duplicate": {"id": "again"}}
+    usual = {"name": name, **needed.get(name, {})}
+
+    def received(given):
+        settings = {"datasets": {"a": {"path": "a.csv"}}, "classifiers": ["mlp"], key: [given]}
+        plan = Plan(load_study(settings, tmp_path / "study.yaml"))
+        job = plan.jobs("train", "a")[-1]
+        spec = json.loads(Specs(plan).of("train")(job))["settings"]
+        grid, recipe = Grid(**spec["grid"]), Recipe(**spec["recipe"])
+        assert grid == plan.grid(job)
+        found = {"augmenters": grid.first.augmenter, "classifiers": grid.classifier}
+        return found[key] if key in found else recipe.steps[0]
+
+    before = received(usual)
+    for setting in method.model_fields.keys() - {"name", "id"}:
+        field, changed = method.model_fields[setting], False
+        values = other_values(getattr(before, setting), tmp_path / "b.csv")
+        for value in [*literals(field.annotation), *values]:
+            with suppress(UserError):
+                after = received(usual | {setting: value})
+                if changed := getattr(after, setting) != getattr(before, setting):
+                    break
+        assert changed, setting
+
+
+def literals(kind):
+    parts = get_args(kind)
+    return parts if get_origin(kind) is Literal else [x for own in parts for x in literals(own)]

@@ -1,7 +1,8 @@
 """The Python calls."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
 
-from augbench.common.errors import UserError, counted, some
+from augbench.common.errors import UserError, counted, some, unknown
 from augbench.common.settings import explained
 from augbench.engines.hardware import Device
 from augbench.export.model import Model, text_list
@@ -22,9 +23,10 @@ from augbench.text.language import (
     needs_english,
 )
 from augbench.text.segmenting import has_lone_surrogate
-from augbench.transforms.augmenters import AnyAugmenter
+from augbench.transforms.augmenters import AUGMENTERS, AnyAugmenter
 from augbench.transforms.augmenters.base import TextAugmenter
 from augbench.transforms.augmenters.generation import Copies, augment_parts
+from augbench.transforms.augmenters.plugin import plugin_in
 from augbench.transforms.balancing import MAX_COPIES
 
 # The size of the copies that are made at a time.
@@ -33,7 +35,7 @@ CHARACTERS_AT_ONCE = 20_000_000
 
 def augment(
     texts: Iterable[str],
-    method: str = "aeda",
+    method: str | Sequence[str] = "aeda",
     copies: int = 3,
     *,
     labels: Iterable[Any] | None = None,
@@ -45,7 +47,8 @@ def augment(
     """Returns `copies` rows per text: `source_id, copy, text, label, changed`.
 
     `source_id` is the text's position. `settings` are the method's own, such as `rate=0.2` or
-    `protect=["refund"]`. A label may be a list of labels.
+    `protect=["refund"]`. A label may be a list of labels. A list of methods is a chain, in which
+    `rate` goes to every link that has it and `rd.rate` to that link alone.
     """
     augmenter = text_augmenter(method, copies, settings)
     texts = text_list(texts)
@@ -89,16 +92,37 @@ def _as_label(given: Any) -> Any:
 _AUGMENTER: TypeAdapter = TypeAdapter(AnyAugmenter)
 
 
-def text_augmenter(method: str, copies: int, settings: dict[str, Any]) -> TextAugmenter:
+def text_augmenter(
+    method: str | Sequence[str], copies: int, settings: dict[str, Any]
+) -> TextAugmenter:
     if not isinstance(copies, int) or not 1 <= copies <= MAX_COPIES:
         raise UserError(f"copies must be a whole number from 1 to {MAX_COPIES}, not {copies!r}.")
+    if not (methods := [method] if isinstance(method, str) else list(method)):
+        raise UserError("Name at least one method.")
+    given = _chain(methods, settings) if methods[1:] else {**settings, "name": methods[0]}
     try:
-        augmenter = _AUGMENTER.validate_python({**settings, "name": method})
+        augmenter = _AUGMENTER.validate_python(given)
     except ValidationError as error:
         raise explained(error, "") from None
     if not isinstance(augmenter, TextAugmenter):
-        raise UserError(f"{method} makes vectors, not texts. Use it in a study.")
+        raise UserError(f"{augmenter.id} makes vectors, not texts. Use it in a study.")
     return augmenter
+
+
+def _chain(methods: list[str], settings: dict[str, Any]) -> dict[str, Any]:
+    links, takers = [{"name": name} for name in methods], defaultdict(list)
+    for name, link in zip(methods, links, strict=True):
+        kind = plugin_in(Path(name).resolve()) if name.endswith(".py") else AUGMENTERS.get(name)
+        for key in kind.model_fields.keys() - {"name", "id"} if kind else ():
+            takers[key].append(link)
+            takers[f"{Path(name).stem}.{key}"].append(link)
+    # One link's own setting overrules that for all.
+    for key in sorted(settings, key=lambda key: "." in key):
+        if key not in takers:
+            raise UserError(unknown("setting", key, sorted(takers)))
+        for link in takers[key]:
+            link[key.rpartition(".")[2]] = settings[key]
+    return {"name": "chain", "of": links}
 
 
 def augmented(

@@ -125,7 +125,10 @@ def augment(
     context: typer.Context,
     source: Annotated[Path, Argument(help="A file of texts, with or without labels.")],
     out: Output,
-    method: Annotated[str, Option(help="See `augbench list`, or a plug-in's file.")] = "aeda",
+    method: Annotated[
+        list[str],
+        Option(help="See `augbench list`, or a plug-in's file. Several are applied in turn."),
+    ] = ["aeda"],  # noqa: B006
     copies: int = 3,
     setting: Setting = None,
     protect: Annotated[

@@ -21,7 +21,7 @@ def augment_file(
     source: Path,
     target: Path,
     how: Reading,
-    method: str,
+    method: list[str],
     copies: int,
     seed: int,
     language: str | None,

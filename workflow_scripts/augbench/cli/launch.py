@@ -246,8 +246,15 @@ def _snakemake(file: Path, output: Path, arguments: Sequence[str]) -> int:
             raise
         return end.code or 0
     finally:
-        # Snakemake's rate limiter leaves timers, for which the exit would wait a second.
-        for thread in threading.enumerate():
-            if isinstance(thread, threading.Timer):
-                thread.cancel()
+        cancel_timers()
     return 0
+
+
+def cancel_timers() -> None:
+    """Snakemake's rate limiter leaves some, for which the exit would wait a second.
+
+    No option turns the limiter off, or gives it a span under a second.
+    """
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer):
+            thread.cancel()

@@ -15,7 +15,6 @@ from augbench.storage import atomic
 from augbench.storage.downloads import catalog
 from augbench.storage.downloads.fetch import to_supply
 from augbench.study.schema import Dataset, Study
-from augbench.transforms.augmenters.edits import CarefulAugmenter
 from augbench.transforms.augmenters.supplied import Supplied
 
 
@@ -141,12 +140,7 @@ def load_study(settings: Mapping[str, Any], file: Path) -> Study:
             )
     if not datasets:
         raise UserError(f"{file}: no data set is left. {' '.join(missing)}")
-    augmenters = [
-        augmenter.model_copy(update={"protect": (*augmenter.protect, *study.protect)})
-        if isinstance(augmenter, CarefulAugmenter)
-        else augmenter
-        for augmenter in study.augmenters
-    ]
+    augmenters = [augmenter.protecting(study.protect) for augmenter in study.augmenters]
     output = (folder / study.output.expanduser()).resolve()
     found = {"datasets": datasets, "augmenters": augmenters, "output": output, "missing": missing}
     return study.model_copy(update=found)

@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from augbench.common.errors import UserError, exit_with_message, unknown
 from augbench.storage import paths
@@ -19,14 +19,35 @@ STAGE = (
 )
 
 
+class Invocation(NamedTuple):
+    """All that is read from Snakemake's `workflow`, whose attributes it does not document."""
+
+    study_files: list[Path]
+    #: False in the process that runs a job on a cluster's node.
+    is_main: bool
+    #: Those that all jobs share, unless they go to a cluster.
+    cores: int | None
+    in_conda: bool
+
+    @classmethod
+    def of(cls, workflow: Any) -> Self:
+        is_local = workflow.local_exec and workflow.is_main_process
+        return cls(
+            [Path(file).absolute() for file in workflow.overwrite_configfiles],
+            workflow.is_main_process,
+            workflow.cores if is_local else None,
+            "CONDA" in {own.name for own in workflow.deployment_settings.deployment_method},
+        )
+
+
 class Driver:
     @exit_with_message()
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
         """Takes Snakemake's two globals. On a cluster, each job makes one too."""
         paths.pin_folders()
+        files, is_main, self.cores, self.in_conda = Invocation.of(workflow)
         # `configfile:` would merge config.yaml into a user's study.
-        files = workflow.overwrite_configfiles or [paths.WORKFLOW / "config.yaml"]
-        self.file = Path(files[-1]).absolute()
+        self.file = files[-1] if files else paths.WORKFLOW / "config.yaml"
         settings = read_settings(self.file) | config
         settings["output"] = os.getenv(folder.OUTPUT_VARIABLE, settings.get("output", "results"))
         study = load_study(settings, self.file)
@@ -37,14 +58,12 @@ class Driver:
                 raise UserError(f"{self.file}: paper: {unknown('paper', study.paper, PAPERS)}")
         self.output = study.output
         folder.check_owner(self.output, self.file)
-        if workflow.is_main_process:
+        if is_main:
             folder.distrust_unrecorded(self.output)
-        self.is_local = workflow.local_exec and workflow.is_main_process
-        self.in_conda = "CONDA" in {m.name for m in workflow.deployment_settings.deployment_method}
         self.plan = Plan(study)
         self.specs = Specs(self.plan)
-        self.needs = Needs(self.plan, workflow.cores if self.is_local else None)
-        folder.pin_study(self.specs.digest(), workflow.is_main_process)
+        self.needs = Needs(self.plan, self.cores)
+        folder.pin_study(self.specs.digest(), is_main)
         # An installed package's own folder would bring the driver's libraries into conda.
         self.link = self.output / ".snakemake" / "code" / paths.PACKAGE.name
         self.variables = self._variables()
@@ -72,5 +91,5 @@ class Driver:
             self.link.parent.mkdir(exist_ok=True)
             self.link.unlink(missing_ok=True)
             self.link.symlink_to(paths.PACKAGE)
-        elif self.is_local:
+        elif self.cores:
             self.servers = warm.start([1, self.needs.wide, self.needs.widest], self.variables)

@@ -12,8 +12,7 @@ from augbench.study.arms import NONE
 from augbench.study.grids import Grid, grids, guides
 from augbench.study.schema import Study
 from augbench.transforms import Augment
-from augbench.transforms.augmenters.base import Augmenter, SetAugmenter
-from augbench.transforms.augmenters.plugin import Plugin
+from augbench.transforms.augmenters.base import Augmenter, TextAugmenter
 from augbench.workflow import layout
 
 #: A job's wildcards.
@@ -110,7 +109,9 @@ class Plan:
         They take seconds, or need the network.
         """
         every = (method for own in self.augmenters.values() for method in own.values())
-        ids = {m.id for m in every if not m.assets() and not isinstance(m, Plugin)}
+        ids = {
+            m.id for m in every if not m.assets() and not any(f.suffix == ".py" for f in m.files())
+        }
         return "|".join(map(re.escape, sorted(ids))) or NONE
 
     # What jobs wait for, where that depends on the study.
@@ -128,7 +129,7 @@ class Plan:
     def shards(self, wildcards: Any) -> list[str]:
         """The receipts of the jobs that share a large generation, if it is one."""
         dataset, method = wildcards["dataset"], self.method(wildcards)
-        whole = isinstance(method, SetAugmenter) and method.costs_per_fold
+        whole = isinstance(method, TextAugmenter) and method.costs_per_fold
         if not method or not method.runs_model or whole:
             return []
         own, design = self.study.datasets[dataset], self.study.design(dataset)

@@ -8,8 +8,10 @@ from augbench.common.settings import by_name, chosen_from, located
 from augbench.transforms.augmenters.aeda import Aeda
 from augbench.transforms.augmenters.back_translation import BackTranslation
 from augbench.transforms.augmenters.base import Augmenter
+from augbench.transforms.augmenters.chain import Chain
 from augbench.transforms.augmenters.duplicate import Duplicate
 from augbench.transforms.augmenters.eda import (
+    Eda,
     RandomDeletion,
     RandomInsertion,
     RandomSwap,
@@ -33,6 +35,7 @@ AUGMENTERS: dict[str, type[Augmenter]] = by_name(
     RandomSwap,
     RandomInsertion,
     SynonymReplacement,
+    Eda,
     Permutation,
     DeleteOne,
     ReplaceOne,
@@ -49,6 +52,7 @@ AUGMENTERS: dict[str, type[Augmenter]] = by_name(
     Mixup,
     Dropout,
     Supplied,
+    Chain,
 )
 
 
@@ -57,10 +61,11 @@ def _chosen(given: Any, info: ValidationInfo) -> Augmenter:
     fields = given if isinstance(given, dict) else {"name": given}
     file = str(fields.get("file") or fields.get("name"))
     if isinstance(given, Augmenter) or not file.endswith(".py"):
+        if AUGMENTERS.get(file) is Chain and "of" in fields:
+            links = fields["of"] if isinstance(fields["of"], list | tuple) else [fields["of"]]
+            given = fields | {"of": [_chosen(link, info) for link in links]}
         return chosen_from(AUGMENTERS, "augmenter")(given, info)
     path = located(file, info)
-    if path.stem in AUGMENTERS:
-        raise ValueError(f"{path.stem} is the name of a built-in augmenter. Rename {path.name}.")
     named = {"id": path.stem, **fields, "name": path.stem, "file": path}
     return plugin_in(path).model_validate(named, context=info.context)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.metadata import distributions
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -37,6 +37,10 @@ class Augmenter(Contender):
     @property
     def runs_model(self) -> bool:
         return self.heavy or any(asset.kind == "model" for asset in self.assets())
+
+    def protecting(self, patterns: Sequence[str]) -> Self:
+        """One that leaves these patterns' matches as they are too, if it edits words."""
+        return self
 
     def identity(self, device: Device) -> dict[str, Any]:
         """All that decides the output, apart from the row, the seed and the copy number."""
@@ -82,6 +86,11 @@ class TextAugmenter(Augmenter):
         """Whether copies are made from other rows too, which `Made.examples` then names."""
         return False
 
+    @property
+    def costs_per_fold(self) -> bool:
+        """Whether other training rows mean new work that is worth storing ahead of the fits."""
+        return False
+
     def generate(
         self, requests: Sequence[Request], device: Device
     ) -> Iterator[tuple[Sequence[int], Sequence[TextOrRejection]]]:
@@ -122,11 +131,6 @@ class SetAugmenter(TextAugmenter):
     """Needs all the training rows at once, or their labels."""
 
     scope: ClassVar[Literal["row", "fold"]] = "fold"
-
-    @property
-    def costs_per_fold(self) -> bool:
-        """Whether other training rows mean new work that is worth storing ahead of the fits."""
-        return False
 
     def together(self, rows: Labelled, device: Device) -> Iterable[Made]:
         """One for each of `rows.wanted()`. It stands in for `generate`.

@@ -9,8 +9,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
+from pydantic import TypeAdapter
 
 from augbench.common.errors import ERROR_PREFIX, UserError
+from augbench.transforms.augmenters import AnyAugmenter
 from augbench.transforms.augmenters.base import TextAugmenter
 from augbench.transforms.augmenters.form import Form
 from augbench.transforms.augmenters.generation import augment_rows
@@ -82,7 +84,7 @@ def leaves_random_state(augmenter: TextAugmenter) -> str:
 
 def survives_json(augmenter: TextAugmenter) -> str:
     """has settings that survive JSON"""
-    same = type(augmenter).model_validate_json(augmenter.model_dump_json()) == augmenter
+    same = TypeAdapter(AnyAugmenter).validate_json(augmenter.model_dump_json()) == augmenter
     return "" if same else "use numbers, strings, booleans and tuples of them as settings."
 
 

@@ -119,3 +119,13 @@ class RandomInsertion(EdaEdit, SynonymEdit):
                 place = rng.choice(openings)
                 new[place] = f"{text.cased(rng.choice(options))} {new.get(place, '')}".rstrip()
         return text.inserted(new)
+
+
+class Eda(SynonymReplacement, RandomInsertion, RandomSwap, RandomDeletion):
+    """Makes each copy with one of sr, ri, rs and rd, chosen at random."""
+
+    name: str = "eda"
+    adjacent: bool = False
+
+    def edit(self, text: Words, rng: Random) -> str:
+        return rng.choice(Eda.__bases__).edit(self, text, rng)  # type: ignore[attr-defined]

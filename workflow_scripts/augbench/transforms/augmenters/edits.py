@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 from random import Random
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from augbench.common.settings import Pattern
 from augbench.engines.hardware import Device
@@ -31,6 +31,9 @@ class CarefulAugmenter(TextAugmenter):
     def identity(self, device: Device) -> dict[str, Any]:
         older = self.faithful and self.faithful_version
         return super().identity(device) | {"version": older or self.version}
+
+    def protecting(self, patterns: Sequence[str]) -> Self:
+        return self.model_copy(update={"protect": (*self.protect, *patterns)})
 
     def words(self, text: str) -> Words:
         return Words.of(text, self.protect, self.faithful)

@@ -30,6 +30,7 @@ from augbench.transforms.augmenters.base import (
     TextOrRejection,
     VectorAugmenter,
 )
+from augbench.transforms.augmenters.chain import Chain
 from augbench.transforms.augmenters.form import Form
 
 VECTORS_PER_YIELD = 32
@@ -116,6 +117,10 @@ def augment_parts(
     finish: Sequence[Callable[[str], str]] = (),
 ) -> Iterator[Copies]:
     """As `augment_rows`, in parts of whole rows whose copies have about that many characters."""
+    if isinstance(augmenter, Chain):
+        how = {"seed": seed, "device": device, "stored": stored, "language": language}
+        yield from _chained(augmenter, rows, copies, characters, finish, how)
+        return
     texts, counts = rows["text"].tolist(), np.broadcast_to(copies, len(rows))
     ids, asked = rows["row_id"].tolist(), counts
     if augmenter.needs_english and language == MIXED:
@@ -148,6 +153,35 @@ def augment_parts(
         seconds = store.seconds if store else time.monotonic() - started
         yield Copies(frame, rejections, store.computed if store else len(outcomes), seconds)
         started = time.monotonic()
+
+
+def _chained(
+    chain: Chain,
+    rows: pd.DataFrame,
+    copies: int | np.ndarray,
+    characters: float,
+    finish: Sequence[Callable[[str], str]],
+    how: dict[str, Any],
+) -> Iterator[Copies]:
+    """Each link has its own store, so chains that start alike share that work."""
+    sources = rows.set_index("row_id", drop=False)
+    for part in augment_parts(chain.of[0], rows, copies, characters=characters, **how):
+        frame, steps, rejections = part.frame, [part], np.array(part.rejections, object)
+        for link in chain.of[1:]:
+            # A row's equal copies are one text with several copies, so that they come apart.
+            groups = frame.groupby(["source_id", "text"], sort=False).ngroup().to_numpy()
+            _, firsts, counts = np.unique(groups, return_index=True, return_counts=True)
+            given = frame.iloc[firsts].assign(row_id=range(len(firsts)))
+            steps.append(made := augment_rows(link, given, counts, **how))
+            back = np.argsort(np.argsort(groups, kind="stable"))
+            frame = frame.assign(text=made.frame["text"].to_numpy()[back])
+            rejections = np.where(rejections, rejections, np.array(made.rejections, object)[back])
+        sizes = frame.groupby("source_id", sort=False).size()
+        # A link whose output is rejected passes on the text that it was given.
+        rejections[frame["text"].to_numpy() != sources["text"][frame["source_id"]].to_numpy()] = ""
+        frame = _frame(sources.loc[sizes.index], sizes.to_numpy(), frame["text"].tolist(), finish)
+        spent = sum(own.computed for own in steps), sum(own.seconds for own in steps)
+        yield Copies(frame, rejections.tolist(), *spent)
 
 
 def _parts(texts: list[str], counts: np.ndarray, characters: float) -> list[slice]:

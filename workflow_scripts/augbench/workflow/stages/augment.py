@@ -9,7 +9,7 @@ from augbench.storage.hashing import file_sha256
 from augbench.study.recipe import Recipe
 from augbench.text.language import MIXED, english_only, has_english, needs_english
 from augbench.transforms import Augment
-from augbench.transforms.augmenters.base import SetAugmenter, TextAugmenter
+from augbench.transforms.augmenters.base import TextAugmenter
 from augbench.transforms.augmenters.reversal import Reversal
 from augbench.transforms.augmenters.supplied import NOT_SUPPLIED
 from augbench.workflow import layout
@@ -36,7 +36,7 @@ def run(files: Files, augment: Augment, recipe: Recipe, test_rows_too: bool) -> 
         )
     if method.needs_english and files.language == MIXED:
         notes.append(english_only(augmenter, files.texts["text"].tolist()))
-    if isinstance(method, SetAugmenter) and method.costs_per_fold and not obstacle:
+    if method.costs_per_fold and not obstacle:
         # Into the store, so that jobs that run side by side do not each pay for them.
         for split in files.splits.each():
             copier.copies_of(split.train)
