@@ -1,7 +1,6 @@
 import random
 import re
-from collections import Counter, defaultdict
-from copy import copy as shallow_copy
+from collections import Counter
 from itertools import permutations
 
 import pytest
@@ -188,11 +187,7 @@ def test_japanese_and_thai_are_left_alone():
     assert not any(augbench.augment(texts, name)["changed"].any() for name in ("rd", "rs", "aeda"))
 
 
-def test_the_lazy_index_equals_nltks_own(wordnet):
-    from nltk.corpus.reader import WordNetCorpusReader
-
-    reader = shallow_copy(lexicon.wordnet())
-    lazy, reader._lemma_pos_offset_map = reader._lemma_pos_offset_map, defaultdict(dict)
-    WordNetCorpusReader._load_lemma_pos_offset_map(reader)
-    assert len(reader._lemma_pos_offset_map) > 100_000 and "no such word" not in lazy
-    assert all(lazy[lemma] == own for lemma, own in reader._lemma_pos_offset_map.items())
+def test_nltks_private_method_still_gives_every_base_form():
+    asked = [("glasses", "n"), ("saw", "v"), ("geese", "n"), ("xyzzy", "n")]
+    expected = [["glasses", "glass"], ["saw", "see"], ["goose"], []]
+    assert [lexicon.base_forms(*pair) for pair in asked] == expected

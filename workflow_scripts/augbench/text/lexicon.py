@@ -5,7 +5,6 @@ import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import Any
 
 from augbench.storage import paths
@@ -54,27 +53,6 @@ def is_stop_word(word: str) -> bool:
     return _stop_words().issuperset(word.lower().replace("’", "'").split("'"))
 
 
-class LazyIndex(dict):
-    """Each lemma's synsets by part of speech. NLTK would parse all 155,000 lines at once."""
-
-    def __init__(self, folder: Path, satellites: set[int]) -> None:
-        self.satellites, self.lines = satellites, {}
-        for part, name in zip(PARTS_OF_SPEECH, ("noun", "verb", "adj", "adv"), strict=True):
-            lines = (folder / f"index.{name}").read_text("utf-8").splitlines()
-            self.lines[part] = {line.partition(" ")[0]: line for line in lines if line[0] != " "}
-
-    def __contains__(self, lemma: object) -> bool:
-        return bool(self[lemma])
-
-    def __missing__(self, lemma: str) -> dict[str, list[int]]:
-        found = {part: own[lemma].split() for part, own in self.lines.items() if lemma in own}
-        # The third field counts the offsets that end the line.
-        offsets = {part: list(map(int, own[-int(own[2]) :])) for part, own in found.items()}
-        if "a" in offsets:
-            offsets["s"] = [offset for offset in offsets["a"] if offset in self.satellites]
-        return self.setdefault(lemma, offsets)
-
-
 @cache
 def wordnet() -> Any:
     import nltk
@@ -84,14 +62,16 @@ def wordnet() -> Any:
         def map_wn(self, version: str = "wordnet") -> None:
             """Only other languages need this map, which takes seconds to build."""
 
-        def _load_lemma_pos_offset_map(self) -> None:
-            self._lemma_pos_offset_map = LazyIndex(Path(folder), self.satellite_offsets)
-
     folder = str(fetch("wordnet"))
     # NLTK reads only below the folders on this list.
     nltk.data.path.append(folder)
     with warnings.catch_warnings(action="ignore"):
         return EnglishWordNet(folder, None)
+
+
+def base_forms(word: str, part: str) -> list[str]:
+    """All that WordNet lists. NLTK's public `morphy` stops at the first, often the word itself."""
+    return wordnet()._morphy(word, part)
 
 
 @cache
@@ -105,7 +85,7 @@ def _sense_counts() -> dict[str, int]:
 def lemma(word: str) -> str:
     """The shortest noun lemma, as NLTK's lemmatiser gives; a verb's if the word is no noun."""
     lower = word.lower()
-    forms = wordnet()._morphy(lower, "n") or wordnet()._morphy(lower, "v") or [lower]
+    forms = base_forms(lower, "n") or base_forms(lower, "v") or [lower]
     shortest = min(forms, key=len)
     return word if shortest == lower else cased_like(word, shortest)
 
@@ -129,7 +109,7 @@ def _senses(word: str) -> list[tuple[Any, str, int]]:
 
 @cache
 def _is_inflected(word: str, parts: str) -> bool:
-    return any(form != word for part in parts for form in wordnet()._morphy(word, part))
+    return any(form != word for part in parts for form in base_forms(word, part))
 
 
 def parts_after(leading: Sequence[str]) -> str:
@@ -180,7 +160,7 @@ def close_synonyms(word: str, parts: str = "nvar") -> tuple[str, ...]:
     return tuple(
         name
         for name in sorted(names - {word})
-        if not _is_inflected(name, usual) and word not in wordnet()._morphy(name, "v")
+        if not _is_inflected(name, usual) and word not in base_forms(name, "v")
     )
 
 
