@@ -4,6 +4,7 @@ import shutil
 import threading
 from functools import partial
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -137,6 +138,32 @@ def test_a_hub_model_with_only_pickled_weights_is_converted_once(
     assert find_model("owner/old@v1").folder == folder and calls == [("owner/old", "v1")] * 2
     torch.testing.assert_close(load_file(folder / "model.safetensors"), weights)
     assert not list(folder.glob("*.bin"))
+
+
+def test_without_the_hub_a_model_comes_from_the_users_own_hub_cache(
+    tiny_bert, tmp_path, empty_cache, monkeypatch
+):
+    stored = tmp_path / "hub" / "models--owner--tiny"
+    snapshot = shutil.copytree(tiny_bert, stored / "snapshots" / ("a" * 40))
+    (stored / "refs").mkdir()
+    (stored / "refs" / "main").write_text("a" * 40)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert find_model("owner/tiny").fingerprint() == find_model(tiny_bert).fingerprint()
+    (snapshot / "model.safetensors").unlink()
+    with pytest.raises(UserError, match="Could not download the model owner/tiny@main"):
+        find_model("owner/tiny@main")
+
+
+def test_a_gated_model_names_the_variable_for_a_token(empty_cache, monkeypatch):
+    from huggingface_hub.errors import GatedRepoError
+
+    def refuse(*_, **__):
+        raise GatedRepoError("401", response=Mock(headers={}))
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", refuse)
+    with pytest.raises(UserError, match=r"owner/closed is gated.*HF_TOKEN"):
+        find_model("owner/closed")
 
 
 def test_texts_and_labels_in_separate_files_are_joined(tmp_path, empty_cache, monkeypatch):

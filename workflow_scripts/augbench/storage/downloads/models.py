@@ -46,12 +46,8 @@ class ModelFiles:
 
     def copy_to(self, target: Path, weights: bool = True) -> None:
         """Without `weights`, only the transformer's own are left out."""
-        for file in self.files:
-            if not weights and file.parent == self.folder and "safetensors" in file.name:
-                continue
-            copy = target / file.relative_to(self.folder)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
+        own = set() if weights else set(self.folder.glob("*safetensors*"))
+        _copy(set(self.files) - own, self.folder, target)
 
     def json(self, name: str) -> Any:
         """One of the model's JSON files; empty if there is none."""
@@ -108,6 +104,7 @@ def find_model(name: str) -> ModelFiles:
 
 def _download(name: str, folder: Path) -> None:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import GatedRepoError
     from tqdm import tqdm
 
     class Bar(tqdm):
@@ -138,6 +135,13 @@ def _download(name: str, folder: Path) -> None:
                 )
             # The hub's client raises unrelated types for a bad name, a refusal and no network.
             except Exception as error:
+                if _copied_from_hub_cache(repository, revision, patterns, draft):
+                    return
+                if isinstance(error, GatedRepoError):
+                    raise UserError(
+                        f"The model {name} is gated. Accept its terms on its page on the hub, and "
+                        "set HF_TOKEN to a token of that account."
+                    ) from error
                 raise UserError(
                     f"Could not download the model {name} ({type(error).__name__}). Check the "
                     "name and the network, or name a folder that holds the model, or put one "
@@ -149,6 +153,31 @@ def _download(name: str, folder: Path) -> None:
             get(["pytorch_model.bin", "[0-9]_*/pytorch_model.bin"])
             for pickled in draft.rglob("pytorch_model.bin"):
                 _to_safetensors(pickled)
+
+
+def _copied_from_hub_cache(name: str, revision: str, patterns: list[str], target: Path) -> bool:
+    """What the user's other programs have downloaded into HF_HOME serves without a network."""
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json", revision=revision or None)
+    except ValueError:
+        return False
+    if not isinstance(config, str):
+        return False
+    folder = Path(config).parent
+    # One who loaded only the tokenizer has no weights there.
+    if not (any(folder.glob("model*.safetensors")) or (folder / "pytorch_model.bin").exists()):
+        return False
+    _copy((file for pattern in patterns for file in folder.glob(pattern)), folder, target)
+    return True
+
+
+def _copy(files: Iterable[Path], folder: Path, target: Path) -> None:
+    for file in files:
+        copy = target / file.relative_to(folder)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
 
 
 def _to_safetensors(pickled: Path) -> None:
