@@ -8,7 +8,7 @@ IS_CURRENT := -c 'import sys; sys.exit(sys.version_info < (3, 14))'
 # docs/performance.md names those that need SetFit or take much longer.
 BENCHMARKS ?= edits vectors generation encoder logistic mlp networks preprocessing leaks commands study
 
-.PHONY: run test test-cluster lint format bench lock
+.PHONY: run test test-cluster test-gpu lint format bench lock
 
 run: .venv/.installed
 	$(BIN)/augbench run config.yaml
@@ -20,6 +20,15 @@ test: lint
 test-cluster: .venv/.testable
 	$(INSTALL) --editable '.[slurm]'
 	tests/cluster.sh $(BIN)/pytest -m cluster tests/test_cluster.py
+
+# With the Python whose torch suits the GPU, as in `make test-gpu PYTHON=.venv/bin/python`.
+# It installs and downloads nothing; see docs/clusters.md.
+test-gpu: export PYTHONPATH := workflow_scripts$(if $(PYTHONPATH),:$(PYTHONPATH))
+test-gpu: export HF_HUB_OFFLINE = 1
+test-gpu:
+	$(PYTHON) -c 'from augbench.engines.hardware import choose_device; choose_device("cuda")'
+	$(PYTHON) -m pytest -m gpu
+	$(PYTHON) -m benchmarks.gpu
 
 lint: .venv/.testable
 	$(BIN)/ruff check .

@@ -15,9 +15,10 @@ import numpy as np
 import torch
 import transformers
 
-from augbench.engines.chat import LocalChat, Question
+from augbench.engines.chat import LocalChat
 from augbench.engines.masked import Gap
 from augbench.engines.neighbours import WordVectors
+from augbench.engines.prompts import Question
 from augbench.engines.settings import ChatSettings
 from augbench.transforms.augmenters import AUGMENTERS
 from augbench.transforms.augmenters.generation import requests_for

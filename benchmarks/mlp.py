@@ -1,4 +1,4 @@
-"""The stacked MLP against scikit-learn's on a CPU, and against a loop in torch on a GPU.
+"""The stacked MLP against scikit-learn's on a CPU. `benchmarks.gpu` uses the loop in torch.
 
 All train one network on the same float32 rows for 30 epochs in batches of 32. On a CPU, each
 side gets a single-threaded process per core, which is the fastest way to run either.
@@ -14,7 +14,7 @@ from augbench.classifiers import sequences
 from augbench.classifiers.base import FitRequest
 from augbench.classifiers.mlp import Mlp
 from augbench.corpus.pool import RowPool
-from augbench.engines.hardware import choose_device, cores
+from augbench.engines.hardware import cores
 from benchmarks.timing import row, timed
 
 EPOCHS, BATCH, TEST_ROWS = 30, 32, 1000
@@ -87,10 +87,7 @@ def clusters(rows: int, width: int, classes: int):
 
 
 def main() -> None:
-    if choose_device("auto") == "cuda":
-        sides = [(partial(stacked, device="cuda"), 2000), (torch_loop, 4)]
-    else:
-        sides = [(partial(on_all_cores, side), 25 * cores()) for side in (stacked, scikit_learn)]
+    sides = [(partial(on_all_cores, side), 25 * cores()) for side in (stacked, scikit_learn)]
     row("Rows x width", "augbench, fits/s", "Peer, fits/s", "Ratio", "Accuracy", "Peer's accuracy")
     for train, width in ((680, 384), (2000, 768)):
         data, rates, accuracies = clusters(train + TEST_ROWS, width, 6), [], []

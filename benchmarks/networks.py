@@ -124,7 +124,9 @@ class PlainEncoder(Plain):
     def __init__(self, folder, classes):
         super().__init__()
         kind = transformers.AutoModelForSequenceClassification
-        self.model = kind.from_pretrained(folder, num_labels=int(classes)).train()
+        self.model = kind.from_pretrained(
+            folder, num_labels=int(classes), use_kernels=False
+        ).train()
         self.output = self.model.classifier
         self.optimizer = torch.optim.AdamW(self.parameters(), 1e-4, fused=True)
 
@@ -153,7 +155,7 @@ def plain(model, texts, labels, train, seed):
     device, classes = choose_device("auto"), labels.max() + 1
     truth = torch.tensor(labels, device=device)
     if model.name == "tuned":
-        folder = find_model(DEFAULT_ENCODER).folder
+        folder = find_model(model.encoder.model if model.encoder else DEFAULT_ENCODER).folder
         tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
         ids = tokenizer(texts.tolist(), truncation=True, max_length=256)["input_ids"]
         build = partial(PlainEncoder, folder, classes)
@@ -181,6 +183,17 @@ def plain(model, texts, labels, train, seed):
     return torch.cat(found).cpu().numpy()
 
 
+def compare(model, texts, labels, runs):
+    """Each side's mean seconds, and its accuracies."""
+    train, seconds, accuracies = len(texts) - TEST_ROWS, [], []
+    for side in (ours, plain):
+        side(model.model_copy(update={"epochs": 1}), texts[:9], labels[:9], 8, 0)
+        done = [timed(partial(side, model, texts, labels, train, n)) for n in range(runs)]
+        seconds.append(np.mean([took for _, took in done]))
+        accuracies.append([100 * (found == labels[train:]).mean() for found, _ in done])
+    return seconds, accuracies
+
+
 def main() -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -191,14 +204,12 @@ def main() -> None:
                 epochs=epochs, **{"view": "en"} if name == "consensus" else {}
             )
             texts, labels = labelled(dataset, train + TEST_ROWS)
-            lengths, seconds, accuracies = [len(text.split()) for text in texts], [], []
-            for side in (ours, plain):
-                side(model.model_copy(update={"epochs": 1}), texts[:9], labels[:9], 8, 0)
-                done = [timed(partial(side, model, texts, labels, train, n)) for n in range(runs)]
-                seconds.append(np.mean([took for _, took in done]))
-                scores = [100 * (found == labels[train:]).mean() for found, _ in done]
-                spread = f" ± {np.std(scores, ddof=1):.1f}" if runs > 1 else ""
-                accuracies.append(f"{np.mean(scores):.1f}{spread}")
+            lengths = [len(text.split()) for text in texts]
+            seconds, scores = compare(model, texts, labels, runs)
+            accuracies = (
+                f"{np.mean(own):.1f}" + (f" ± {np.std(own, ddof=1):.1f}" if runs > 1 else "")
+                for own in scores
+            )
             shown = (f"{value:.1f}" for value in (*seconds, seconds[1] / seconds[0]))
             sizes = f"{np.mean(lengths):.0f}, at most {max(lengths)}"
             row(f"`{name}`", f"{train:,} of {dataset}, {epochs} epochs", sizes, *shown, *accuracies)

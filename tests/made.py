@@ -81,7 +81,7 @@ class ChatHandler(BaseHTTPRequestHandler):
         asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.asked.append(asked | {"path": self.path, "key": self.headers["Authorization"]})
         text = asked["messages"][0]["content"].split("\n\n")[1].removeprefix("Text: ")
-        usual = completion(" ".join([text, *random.Random(asked["seed"]).sample(WORDS, 2)]))
+        usual = completion(" ".join([text, *random.Random(asked.get("seed")).sample(WORDS, 2)]))
         status, headers, body = (self.server.script and self.server.script.pop(0)) or usual
         self.send_response(status)
         for header in headers.items():

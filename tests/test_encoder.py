@@ -1,14 +1,15 @@
+import json
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 from benchmarks.timing import cosines
-from safetensors.numpy import load_file
 
-from augbench.engines.backbone import Backbone
+from augbench.engines.backbone import Backbone, on_host
 from augbench.engines.batching import run_batches, token_batches
 from augbench.engines.encoder import Encoder
+from augbench.engines.pooling import FLAGS
 from augbench.engines.settings import EncoderSettings
 from tests import made
 
@@ -74,13 +75,52 @@ def test_an_architecture_without_a_fast_path(tmp_path):
     )
 
 
-@pytest.mark.parametrize("pooling", [{"pooling_mode_cls_token": True}, {"pooling_mode": "cls"}])
-def test_sentence_transformers_modules_are_followed(tiny_bert, tmp_path, pooling):
-    folder = made.with_modules(tiny_bert, tmp_path / "model", pooling)
-    weight = load_file(folder / "1_Dense" / "model.safetensors")["linear.weight"]
-    expected = np.tanh(weight @ token_vectors(tiny_bert, TEXTS[0])[0])
-    [vector] = Encoder(EncoderSettings(model=str(folder), precision="float32")).encode(TEXTS[:1])
-    np.testing.assert_allclose(vector, expected / np.linalg.norm(expected), atol=1e-4)
+def sentence_transformer(folder):
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(str(folder), device="cpu", model_kwargs={"use_kernels": False})
+
+
+@pytest.mark.parametrize(
+    ("pooling", "width", "activation", "dense"),
+    [
+        *(({"pooling_mode": mode}, 32, "Identity", {}) for mode in FLAGS.values()),
+        ({"pooling_mode": ["mean", "cls"]}, 64, "GELU", {"use_residual": True}),
+        ({f"pooling_mode_{flag}": True for flag in reversed(FLAGS)}, 192, "Tanh", {}),
+        ({}, 32, "ReLU", {"out_features": 32, "use_residual": True}),
+        ({}, 32, "Sigmoid", {"bias": False}),
+    ],
+)
+def test_modules_give_sentence_transformers_vectors(
+    tiny_bert, tmp_path, pooling, width, activation, dense, device
+):
+    import torch
+    from sentence_transformers.sentence_transformer.modules import Dense
+
+    model, function = sentence_transformer(tiny_bert), getattr(torch.nn, activation)()
+    model.append(Dense(width, activation_function=function, **{"out_features": 8} | dense))
+    model.save(str(tmp_path), create_model_card=False)
+    settings = {"word_embedding_dimension": 32, **pooling}
+    (tmp_path / "1_Pooling" / "config.json").write_text(json.dumps(settings))
+    expected = sentence_transformer(tmp_path).encode(TEXTS)
+    ours = Encoder(EncoderSettings(model=str(tmp_path), precision="float32"), device)
+    np.testing.assert_allclose(ours.encode(TEXTS), expected, atol=1e-4)
+    # In int8, the same modules get numpy's arrays.
+    ids = ours.token_ids(TEXTS)
+    hidden = on_host(ours.backbone.hidden(ids))
+    np.testing.assert_allclose(ours.pooling(hidden, list(map(len, ids))), expected, atol=1e-4)
+
+
+def test_a_sharded_t5_without_a_decoder_gives_sentence_transformers_vectors(tmp_path):
+    from transformers import T5Config, T5EncoderModel
+
+    tokenizer = made.wordpiece_tokenizer()
+    config = T5Config(vocab_size=len(tokenizer), d_model=32, d_ff=32, num_layers=1, num_heads=2)
+    T5EncoderModel(config).save_pretrained(tmp_path, max_shard_size="20KB")
+    tokenizer.save_pretrained(tmp_path)
+    assert len(list(tmp_path.glob("*.safetensors"))) > 1
+    ours = Encoder(EncoderSettings(model=str(tmp_path), precision="float32"), "cpu").encode(TEXTS)
+    np.testing.assert_allclose(ours, sentence_transformer(tmp_path).encode(TEXTS), atol=1e-4)
 
 
 def test_stored_vectors_come_back_without_a_model_library(tiny_bert):
@@ -93,7 +133,8 @@ encoder = Encoder(EncoderSettings(model={tiny_bert!r}), "cpu")
 shape = encoder.stored({TEXTS[:3]!r}).shape
 print(shape, {{"torch", "ctranslate2", "transformers"}} & set(sys.modules))
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "(3, 32) set()\n"
+    printed = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
+    assert printed == "(3, 32) set()\n"
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -1,4 +1,7 @@
-"""The causal, masked and translation engines and word vectors, against their libraries."""
+"""The masked and translation engines and word vectors, against their libraries."""
+
+import json
+import shutil
 
 import numpy as np
 import pytest
@@ -6,11 +9,10 @@ import torch
 import transformers
 
 from augbench.common.errors import UserError
-from augbench.engines.causal import CausalLM, Prompt
-from augbench.engines.decoding import sample
 from augbench.engines.masked import Gap, MaskedLM
 from augbench.engines.neighbours import WordVectors
 from augbench.engines.translator import Translator
+from augbench.transforms.augmenters import AUGMENTERS
 from tests import made
 
 TEXTS = ["Help", *made.tickets(5)["text"]]
@@ -21,65 +23,6 @@ def in_order(batches):
         row: result for rows, results in batches for row, result in zip(rows, results, strict=True)
     }
     return [found[row] for row in range(len(found))]
-
-
-@pytest.mark.parametrize("family", ["gpt2", "llama"])
-def test_greedy_continuations_of_shared_prompts_equal_generate_one_by_one(
-    tiny_gpt2, tmp_path, family, device
-):
-    folder = tiny_gpt2
-    if family == "llama":
-        settings = {
-            **made.TINY_BERT,
-            "num_key_value_heads": 1,
-            "eos_token_id": 0,
-            "initializer_range": 0.3,
-        }
-        folder = made.save_tiny(
-            tmp_path,
-            "LlamaForCausalLM",
-            "LlamaConfig",
-            made.byte_tokenizer("GPT2Tokenizer"),
-            **settings,
-        )
-    engine, prompts = CausalLM(folder, "float32", device), []
-    for text in TEXTS:
-        ids = tuple(engine.model.tokenizer.encode(text).ids)
-        prompts += [
-            Prompt(ids, length, 14 - length, 0) for length in {1, min(3, len(ids)), len(ids)}
-        ]
-    model = transformers.AutoModelForCausalLM.from_pretrained(folder)
-    for prompt, ours in zip(prompts, in_order(engine.continuations(prompts, 1, 0)), strict=True):
-        start = torch.tensor([prompt.tokens[: prompt.length]])
-        expected = model.generate(start, max_new_tokens=prompt.new, do_sample=False)[
-            0, prompt.length :
-        ]
-        assert ours == [token for token in expected.tolist() if token != 0]
-
-
-def test_a_row_ends_at_the_end_token_and_others_go_on(tiny_gpt2):
-    engine = CausalLM(tiny_gpt2, "float32", "cpu")
-    prompts = [
-        Prompt(tuple(engine.model.tokenizer.encode(t).ids), 2, 9, n) for n, t in enumerate(TEXTS)
-    ]
-    whole = in_order(engine.continuations(prompts, 0.9, 1))
-    engine._ends = {end := whole[2][3]}
-    expected = [own[: own.index(end)] if end in own else own for own in whole]
-    assert in_order(engine.continuations(prompts, 0.9, 1)) == expected
-
-
-@pytest.mark.parametrize(("top_p", "temperature"), [(0.9, 1), (0.5, 1.5), (0.01, 1), (1, 0.7)])
-def test_sampling_follows_transformers_nucleus(top_p, temperature):
-    logits = torch.randn(1, 12, generator=torch.Generator().manual_seed(0)) * 1.5
-    expected = (
-        transformers.TopPLogitsWarper(top_p)(None, logits / temperature).softmax(1)[0].numpy()
-    )
-    drawn = sample(
-        logits.repeat(20_000, 1), [np.random.default_rng(0)] * 20_000, top_p, temperature
-    )
-    shares = np.bincount(drawn, minlength=12) / 20_000
-    np.testing.assert_allclose(shares, expected, atol=0.012)
-    assert not shares[expected == 0].any()
 
 
 @pytest.fixture(scope="module", params=["bert", "roberta"])
@@ -152,6 +95,45 @@ def test_batched_translation_equals_generate_one_by_one(translation_model, devic
         assert ours.text == engine.tokenizer.decode(tokens[: len(tokens) - ours.complete]).strip()
 
 
+def test_beams_have_generates_scores_though_it_keeps_no_logits(
+    translation_model, device, monkeypatch
+):
+    engine = Translator(translation_model, "float32", device)
+    sources, generate = engine.tokenizer(TEXTS)["input_ids"], engine.torch_model.generate
+    # Some hypotheses then end early, and the padding after them must not count.
+    head = engine.torch_model.get_output_embeddings()
+    ending = 3.0 * (torch.arange(head.out_features) == engine.tokenizer.eos_token_id)
+    head.register_forward_hook(lambda _, inputs, logits: logits + ending.to(device))
+    expected = []
+
+    def watched(*given, **options):
+        assert not options.get("output_scores")
+        scored = {"output_scores": True, "return_dict_in_generate": True}
+        expected.extend(generate(*given, **options | scored).sequences_scores.tolist())
+        return generate(*given, **options)
+
+    monkeypatch.setattr(engine.torch_model, "generate", watched)
+    monkeypatch.setattr("augbench.engines.translator.LOGITS_AT_ONCE", 5000)
+    found = [one for own in engine._search_torch(sources, 3, 8) for one in own]
+    np.testing.assert_allclose([score for _, score in found], expected, atol=1e-4)
+    assert any(engine.tokenizer.eos_token_id in tokens[:-1] for tokens, _ in found)
+
+
+@pytest.mark.parametrize(("target", "token"), [("ar", "ara"), ("vi", "vie"), ("pt", "por")])
+def test_a_model_for_several_languages_is_told_its_target(tiny_marian, tmp_path, target, token):
+    file = shutil.copytree(tiny_marian, tmp_path / "marian") / "vocab.json"
+    file.write_text(json.dumps(json.loads(file.read_bytes()) | {f">>{token}<<": 5}))
+    engine = Translator(str(file.parent), "float32", "cpu")
+    assert engine.prefix("en", target) == f">>{token}<< "
+    # Only what release 0.3 made without the token gets new keys.
+    assert (set(engine.identity) == {"model", "precision"}) == (target == "pt")
+
+
+def test_portuguese_has_opus_models_of_other_names():
+    names = [asset.name for asset in AUGMENTERS["back_translation"](pivot="pt").assets()]
+    assert names == ["Helsinki-NLP/opus-mt-tc-big-en-pt", "Helsinki-NLP/opus-mt-ROMANCE-en"]
+
+
 def test_int8_translation_scores_as_float32_and_skips_only_what_is_too_long(translation_model):
     fast, exact = (
         Translator(translation_model, precision, "cpu") for precision in ("int8", "float32")
@@ -168,14 +150,6 @@ def test_a_model_without_the_layers_for_its_task_is_refused(tmp_path):
     )
     with pytest.raises(UserError, match="would be random"):
         MaskedLM(folder, device="cpu").fill([Gap("the ", "")], np.ones(5, bool), 1)
-
-
-def test_bfloat16_is_checked_against_float32(tiny_gpt2, empty_cache, monkeypatch):
-    monkeypatch.setattr("augbench.engines.base.fast_precision", lambda *_: "bfloat16")
-    monkeypatch.setattr(CausalLM, "tolerance", 1.0)
-    assert CausalLM(tiny_gpt2, device="cpu").precision == "bfloat16"
-    monkeypatch.setattr(CausalLM, "tolerance", 1e-6)
-    assert CausalLM(tiny_gpt2, device="cpu").precision == "float32"
 
 
 @pytest.mark.parametrize(

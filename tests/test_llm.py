@@ -6,11 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import augbench
 from augbench import UserError
 from augbench.engines import server
+from augbench.engines.chat import replies
+from augbench.engines.prompts import Question
+from augbench.engines.settings import ChatSettings
+from augbench.storage.hashing import digest
+from augbench.storage.store import Store
 from tests import made
 from tests.arms import arm, pools_of
 from tests.test_experiment import folds_of
@@ -58,7 +64,10 @@ def test_passing_faults_are_retried_and_the_servers_wait_is_kept(ask, chat_serve
         ((429, {}, {"error": {"type": "insufficient_quota"}}), 1),
         ((307, {"Location": "/elsewhere"}, {}), 1),
         ((200, {}, {"detail": "hello"}), 1),
+        ((400, {}, {"error": {"message": "temperature must be at most 0.5"}}), 1),
         ((500, {}, {}), server.ATTEMPTS),
+        (made.completion(None), server.ATTEMPTS),
+        (made.completion("<think>Well", "length"), server.ATTEMPTS),
     ],
 )
 def test_a_lasting_fault_stops_with_its_cause_and_loses_nothing(
@@ -71,6 +80,55 @@ def test_a_lasting_fault_stops_with_its_cause_and_loses_nothing(
     assert KEY not in str(error.value) and len(chat_server.asked) == 1 + attempts
     ask("one", "two", "three")
     assert len(chat_server.asked) == 3 + attempts
+
+
+def test_parameters_that_a_model_refuses_are_left_out_from_then_on(ask, chat_server, capsys):
+    messages = (
+        "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
+        "`temperature` and `top_p` cannot both be specified.",
+        "Unsupported value: 'temperature' does not support 0.7.",
+        'Unknown name "seed".',
+    )
+    chat_server.script += [(400, {}, {"error": {"message": message}}) for message in messages]
+    assert all(copy.startswith("my box ") for copy in ask("my box", "my box again"))
+    sent = [set(one) - {"model", "messages", "path", "key"} for one in chat_server.asked]
+    assert sent[2] == {"max_completion_tokens", "temperature", "seed"}
+    assert sent[4:] == [{"max_completion_tokens"}] * 2
+    assert "takes no `temperature`" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("message", "usage"),
+    [
+        ({"content": None}, None),
+        ({"content": "<think>The user wants"}, None),
+        ({"content": "My", "reasoning_content": "The user wants"}, None),
+        ({"content": "My"}, {"completion_tokens_details": {"reasoning_tokens": 26}}),
+    ],
+)
+def test_a_model_that_spends_its_tokens_on_reasoning_gets_more(ask, chat_server, message, usage):
+    cut = {"choices": [{"message": message, "finish_reason": "length"}], "usage": usage}
+    chat_server.script.append((200, {}, cut))
+    assert all(copy.startswith("my box ") for copy in ask("my box", "my box again"))
+    assert [one["max_tokens"] > 1000 for one in chat_server.asked] == [False, True, True]
+
+
+def test_a_filtered_prompt_is_rejected_for_good_and_stops_nothing(ask, chat_server):
+    chat_server.script.append((400, {}, {"error": {"code": "content_filter"}}))
+    first = ask("rude words", "my box")
+    assert first[0] == "rude words" and first[1] != "my box"
+    assert ask("rude words", "my box") == first and len(chat_server.asked) == 2
+
+
+def test_an_empty_reply_that_an_earlier_release_stored_is_asked_for_once_more(chat_server):
+    settings, question = ChatSettings(model="m", url=chat_server.url), Question("a\n\nbox", 0, 9)
+    identity = {"version": 1, "temperature": 0.7, "top_p": 0.9, "url": settings.url, "model": "m"}
+    rows = pa.table({"text": ["", "kept"], "complete": [True, True]})
+    questions = [question, question._replace(seed=1)]
+    Store("replies", identity).fetch([digest(*one) for one in questions], lambda p: [(p, rows)])
+    for _ in range(2):
+        mended, kept = replies(questions, settings, "cpu")
+        assert mended.text.startswith("box ") and (kept.text, len(chat_server.asked)) == ("kept", 1)
 
 
 @pytest.mark.parametrize(
@@ -101,6 +159,13 @@ def test_a_key_goes_only_over_https_or_loopback():
         ("My order is missing.", "stop", None),
         ("Order 77 is not lost.", "stop", None),
         (None, "content_filter", None),
+        ("Order 77 is", "content_filter", None),
+        (
+            "<think>Order 77 is gone?</think>\n\nOrder 77 is missing.",
+            "stop",
+            "Order 77 is missing.",
+        ),
+        ("Order 77 is gone?\n</think>Order 77 is missing.", "stop", "Order 77 is missing."),
     ],
 )
 def test_replies_are_trimmed_or_rejected(ask, chat_server, reply, reason, expected):
@@ -155,15 +220,14 @@ def test_a_study_asks_only_while_augmenting_and_writes_the_key_nowhere(
 def test_a_local_model_replies_as_transformers_does(tiny_gpt2, tmp_path):
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
-    from augbench.engines.chat import Question, replies
-    from augbench.engines.settings import ChatSettings
-
     folder = Path(shutil.copytree(tiny_gpt2, tmp_path / "chat"))
     settings = ChatSettings(model=str(folder), temperature=0, precision="float32")
     questions = [Question("my parcel is late", 0, 8), Question("box " * 200, 0, 8)]
     with pytest.raises(UserError, match="no chat template"):
         replies(questions, settings, "cpu")
-    (folder / "chat_template.jinja").write_text("Q: {{ messages[0].content }} A:")
+    (folder / "chat_template.jinja").write_text(
+        "Q: {{ messages[0].content }} A:{% if enable_thinking is not false %}<think>{% endif %}"
+    )
     tokenizer = AutoTokenizer.from_pretrained(folder)
     ids = tokenizer("Q: my parcel is late A:", return_tensors="pt").input_ids
     written = AutoModelForCausalLM.from_pretrained(folder).generate(ids, max_new_tokens=8)

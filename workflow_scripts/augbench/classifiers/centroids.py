@@ -1,7 +1,6 @@
 """A sentence encoder under a head of one vector per class, in torch."""
 
 from collections.abc import Callable
-from itertools import count
 
 import numpy as np
 import torch
@@ -9,21 +8,13 @@ from torch import nn
 from torch.nn.functional import normalize
 
 from augbench.classifiers.logistic import CERTAIN
-from augbench.classifiers.training import Network, adam_for
-from augbench.engines.batching import token_batches
+from augbench.classifiers.training import Network
+from augbench.engines.batching import is_out_of_memory, token_batches
 from augbench.engines.encoder import Encoder
-from augbench.engines.pooling import Dense
 
 # A batch is run in parts of similar length, of this many tokens, to spare padding.
 PART_TOKENS = {"cpu": 320, "cuda": 16_384}
 WARM_UP, HEAD_RATE, WEIGHT_DECAY = 0.1, 10, 0.01
-#: The encoder's poolings, with gradients. Texts are padded at the right.
-POOLINGS: dict[str, Callable[[torch.Tensor, torch.Tensor], torch.Tensor]] = {
-    "mean": lambda hidden, mask: (hidden * mask).sum(1) / mask.sum(1),
-    "cls": lambda hidden, mask: hidden[:, 0],
-    "max": lambda hidden, mask: hidden.masked_fill(mask == 0, -torch.inf).amax(1),
-    "lasttoken": lambda hidden, mask: hidden.take_along_dim(mask.sum(1, True) - 1, 1)[:, 0],
-}
 
 
 class Centroids(Network):
@@ -32,7 +23,7 @@ class Centroids(Network):
     ) -> None:
         super().__init__(multi_label)
         self.padded, self.learning_rate = encoder.model.padded, learning_rate
-        self.pooling = encoder.pooling
+        self.pooling, self.pieces = encoder.pooling, 1
         self.body = encoder.model.load_torch("AutoModel", "cpu", "float32")
         # They are half of a small encoder, and a few hundred rows would move only a few of them.
         self.body.get_input_embeddings().requires_grad_(False)
@@ -48,11 +39,22 @@ class Centroids(Network):
         for rows in parts:
             tokens, mask = self.padded(texts[rows].tolist(), self.device)
             hidden = self.body(tokens, attention_mask=mask).last_hidden_state
-            pooled.append(POOLINGS[self.pooling.mode](hidden, mask[..., None]))
-        vectors = torch.cat(pooled)
-        for layer in self.pooling.layers:
-            vectors = _dense(layer, vectors) if isinstance(layer, Dense) else normalize(vectors)
-        return normalize(vectors)[np.argsort(np.concatenate(parts))]
+            # Dense modules are not trained, and go into the export as they are.
+            pooled.append(self.pooling(hidden, list(map(len, texts[rows]))))
+        return normalize(torch.cat(pooled))[np.argsort(np.concatenate(parts))]
+
+    def learn(self, inputs: np.ndarray, targets: torch.Tensor) -> None:
+        """After running out of memory, a batch's gradient is summed over ever more pieces."""
+        while True:
+            try:
+                for rows in np.array_split(np.arange(len(inputs)), min(self.pieces, len(inputs))):
+                    (self.loss(inputs[rows], targets[rows]) * (len(rows) / len(inputs))).backward()
+                return
+            except RuntimeError as error:
+                if self.pieces >= len(inputs) or not is_out_of_memory(error):
+                    raise
+            self.pieces *= 2
+            self.zero_grad()
 
     def forward(self, texts: np.ndarray) -> torch.Tensor:
         return self.embedded(texts) @ self.head() + self.bias
@@ -77,23 +79,18 @@ class Centroids(Network):
 
     def updater(self, updates: int) -> Callable[[], None]:
         body, head = list(self.trained().values()), [self.vectors] + [self.bias] * self.multi_label
-        step_body, step_head, steps = adam_for(body, decay=WEIGHT_DECAY), adam_for(head), count(1)
+        own = {"params": head, "lr": HEAD_RATE * self.learning_rate, "weight_decay": 0.0}
+        optimiser = torch.optim.AdamW(
+            [{"params": body}, own], self.learning_rate, weight_decay=WEIGHT_DECAY, fused=True
+        )
         warm = max(round(WARM_UP * updates), 1)
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda done: min((done + 1) / warm, (updates - done) / (updates + 1 - warm))
+        )
 
         def update() -> None:
-            step = next(steps)
-            rate = self.learning_rate * min(
-                step / warm, (updates + 1 - step) / (updates + 1 - warm)
-            )
             nn.utils.clip_grad_norm_(body + head, 1.0, foreach=True)
-            step_body(rate)
-            step_head(HEAD_RATE * rate)
+            optimiser.step()
+            schedule.step()
 
         return update
-
-
-def _dense(layer: Dense, vectors: torch.Tensor) -> torch.Tensor:
-    """It is not trained, and goes into the export as it is."""
-    weights = {name: vectors.new_tensor(array) for name, array in layer.weights.items()}
-    linear = vectors @ weights["linear.weight"].T + weights.get("linear.bias", 0)
-    return getattr(nn, layer.activation)()(linear)

@@ -5,7 +5,7 @@ multiplied once. After the maximum over time, only one window per text and filte
 Adadelta touches only the batch's words. The result is the plain network's, step for step.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,8 @@ from torch.optim.adadelta import adadelta
 from augbench.classifiers.training import Network
 from augbench.classifiers.vocabulary import UNKNOWN
 
-RHO, EPSILON, OUTPUT_NORM = 0.95, 1e-6, 3
+ADADELTA = {"lr": 1.0, "rho": 0.95, "eps": 1e-6, "weight_decay": 0.0, "maximize": False}
+OUTPUT_NORM = 3
 MAXIMUM = 2
 
 
@@ -88,7 +89,7 @@ class Convolutional(Network):
         return self.logits(self.features(texts))
 
     def updater(self, updates: int) -> Callable[[], None]:
-        update_weights = adadelta_for(self.parameters())
+        update_weights = torch.optim.Adadelta(self.parameters(), **ADADELTA).step
         states = [] if self.frozen else [torch.zeros_like(self.table) for _ in range(2)]
         idle = self.table.new_zeros(len(self.table))
 
@@ -100,28 +101,15 @@ class Convolutional(Network):
                 return
             words, vectors = self.touched
             # Without a gradient a word stays put, and its two running means only decay.
-            decay = RHO ** idle[words, None]
+            decay = ADADELTA["rho"] ** idle[words, None]
             means = [state.index_select(0, words).mul_(decay) for state in states]
-            _step([vectors], *([mean] for mean in means))
+            adadelta([vectors], [vectors.grad], means[:1], means[1:], [torch.zeros(())], **ADADELTA)
             for whole, part in zip((self.table, *states), (vectors, *means), strict=True):
                 whole.index_copy_(0, words, part)
             self.table[UNKNOWN] = 0
             idle.add_(1).index_fill_(0, words, 0)
 
         return update
-
-
-def adadelta_for(parameters: Iterable[torch.Tensor]) -> Callable[[], None]:
-    weights = list(parameters)
-    means = [[torch.zeros_like(weight) for weight in weights] for _ in range(2)]
-    return lambda: _step(weights, *means)
-
-
-@torch.no_grad()
-def _step(weights: list[torch.Tensor], *means: list[torch.Tensor]) -> None:
-    gradients, steps = [w.grad for w in weights], [torch.zeros(()) for _ in weights]
-    settings = {"lr": 1.0, "rho": RHO, "eps": EPSILON, "weight_decay": 0.0, "maximize": False}
-    adadelta(weights, gradients, *means, steps, **settings)
 
 
 class _Picked(torch.autograd.Function):

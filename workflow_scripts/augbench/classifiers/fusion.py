@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from augbench.classifiers.convolution import Convolutional, adadelta_for
+from augbench.classifiers.convolution import ADADELTA, Convolutional
 from augbench.classifiers.training import Network
 
 LEAST = 1e-7
@@ -52,7 +52,7 @@ class Fused(Network):
 
     def updater(self, updates: int) -> Callable[[], None]:
         parts = [own.updater(updates) for own in self.branches]
-        parts.append(adadelta_for(self.head.parameters()))
+        parts.append(torch.optim.Adadelta(self.head.parameters(), **ADADELTA).step)
 
         def update() -> None:
             for part in parts:

@@ -5,7 +5,7 @@ import numpy as np
 from augbench.classifiers.base import FitOutput, FitRequest, Weights
 from augbench.classifiers.logistic import Logistic, learnable, predict, shared_weights
 from augbench.corpus.pool import RowPool
-from augbench.engines.hardware import Device, choose_device
+from augbench.engines.hardware import Device, choose_device, fits_on_gpu
 
 # Below this many multiplications a step, copying to a GPU costs more than it saves.
 GPU_WORK = 50_000_000
@@ -74,7 +74,8 @@ class PreconditionedSolver:
         self.targets = np.ascontiguousarray(targets.T * shares, np.float32)
         self.shares, self.multi_label = shares.astype(np.float32), multi_label
         block = BLOCK_ROWS if len(self.targets) <= FEW_CLASSES else len(features)
-        products = _on_gpu(features) if device == "cuda" else _in_blocks(features, block)
+        on_gpu = device == "cuda" and fits_on_gpu(features.nbytes)
+        products = _on_gpu(features) if on_gpu else _in_blocks(features, block)
         self.forward, self.backward = products
         spread, self.axes = np.linalg.eigh(real.T @ real)
         self.inverse = np.ascontiguousarray(self.axes.T)

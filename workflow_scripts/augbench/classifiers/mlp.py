@@ -23,8 +23,11 @@ class Mlp(SteppedClassifier):
     def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
         from augbench.classifiers.stacked import train_stacked
 
+        # The vectors may take gigabytes, so they are scaled and padded in one copy.
+        table = np.zeros((len(pool.features) + 1, pool.features.shape[1]), np.float32)
+        np.multiply(pool.features, self._scales(pool.features), out=table[:-1])
         return train_stacked(
-            replace(pool, features=self._scaled(pool.features)),
+            replace(pool, features=table),
             fits,
             hidden=self.hidden,
             learning_rate=self.learning_rate,
@@ -33,14 +36,14 @@ class Mlp(SteppedClassifier):
         )
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
-        signal = self._scaled(features)
+        signal = features * self._scales(features)
         for layer in range(len(self.hidden) + 1):
             signal = np.maximum(signal, 0) if layer else signal
             signal = signal @ weights.arrays[f"weight{layer}"] + weights.arrays[f"bias{layer}"]
         return activated(signal, weights.multi_label)
 
-    def _scaled(self, vectors: np.ndarray) -> np.ndarray:
+    def _scales(self, vectors: np.ndarray) -> np.ndarray | float:
         if self.input_length is None:
-            return vectors
+            return 1.0
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
-        return vectors * (self.input_length / np.maximum(lengths, 1e-12))
+        return self.input_length / np.maximum(lengths, 1e-12)

@@ -1,7 +1,6 @@
 """The BiLSTM in torch. It computes only real words, never padding."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -11,7 +10,7 @@ from torch import nn
 from torch.nn import functional
 from torch.nn.utils.rnn import PackedSequence
 
-from augbench.classifiers.training import Network, adam_for
+from augbench.classifiers.training import Network
 
 
 class Packing:
@@ -58,7 +57,7 @@ class Recurrent(Network):
         nn.init.uniform_(self.embedding.weight, -0.05, 0.05)
 
     def updater(self, updates: int) -> Callable[[], None]:
-        return partial(adam_for(self.parameters(), epsilon=1e-7), self.learning_rate)
+        return torch.optim.Adam(self.parameters(), self.learning_rate, eps=1e-7, fused=True).step
 
     def forward(self, texts: np.ndarray) -> torch.Tensor:
         batch = Packing(texts, self.device)

@@ -18,11 +18,17 @@ from torch.optim.adam import adam
 from augbench.classifiers.base import FitOutput, FitRequest, Weights
 from augbench.classifiers.sequences import PADDING
 from augbench.corpus.pool import RowPool
+from augbench.engines.batching import run_batches
+from augbench.engines.hardware import fits_on_gpu, gpu_holds
 
 # Weights in one stack. A CPU is fastest while they fit its cache; a GPU wants many.
-STACKED_WEIGHTS = {"cpu": 720_000, "cuda": 120_000_000}
+CPU_WEIGHTS, GPU_WEIGHTS = 720_000, 120_000_000
+# A weight, its best value, its gradient, Adam's two moments, and about as much for activations.
+BYTES_A_WEIGHT = 40
+# A stack holds each model's whole order of rows, which for large data outweighs the models.
+POSITIONS = 2**26
 # Gathering validation rows for a whole stack takes at most this many numbers at a time.
-GATHERED = {"cpu": 2**22, "cuda": 2**28}
+GATHERED = {"cpu": 2**22, "cuda": 2**26}
 
 
 def train_stacked(
@@ -34,26 +40,37 @@ def train_stacked(
     checkpoints: int,
     device: str,
 ) -> Iterator[FitOutput]:
-    """A fit with validation rows returns the checkpoint with the least loss on them."""
-    features, targets = pool.features, pool.targets
-    # Position PADDING is an extra row that gets no gradient.
-    table = torch.as_tensor(np.pad(features, ((0, 1), (0, 0))), dtype=torch.float32, device=device)
-    wanted = torch.as_tensor(np.pad(targets, ((0, 1), (0, 0))), dtype=torch.float32, device=device)
-    sizes = (features.shape[1], *hidden, targets.shape[1])
-    per_model = sum(inputs * outputs for inputs, outputs in pairwise(sizes))
-    # Very small models are bounded by their batches' activations instead.
-    stacks = math.ceil(len(fits) / max(1, STACKED_WEIGHTS[device] // max(per_model, 20_000)))
-    for members in np.array_split(np.arange(len(fits)), stacks) if fits else ():
-        group = [fits[i] for i in members.tolist()]
+    """A fit with validation rows returns the checkpoint with the least loss on them.
+
+    The pool's features end in one more row, for position `PADDING`, which gets no gradient.
+    """
+    if not fits:
+        return
+    if device == "cuda" and not fits_on_gpu(pool.features.nbytes):
+        device = "cpu"
+    table = torch.as_tensor(pool.features, device=device)
+    wanted = torch.as_tensor(np.pad(pool.targets, ((0, 1), (0, 0))), device=device).float()
+    sizes = (table.shape[1], *hidden, pool.classes)
+
+    def run(members: list[int]) -> list[FitOutput]:
+        group = [fits[member] for member in members]
         seeds = [fit.seed for fit in group]
         stack = Stack(table, wanted, pool.multi_label, seeds, sizes, learning_rate)
         # The moments of dead units decay into denormal numbers, which are very slow.
         torch.set_flush_denormal(True)
         try:
-            chosen = stack.train(group, checkpoints)
+            return list(stack.results(group, stack.train(group, checkpoints)))
         finally:
             torch.set_flush_denormal(False)
-        yield from stack.results(group, chosen)
+
+    # Very small models are bounded by their batches' activations instead.
+    weights = max(sum(inputs * outputs for inputs, outputs in pairwise(sizes)), 20_000)
+    room = gpu_holds(GPU_WEIGHTS, BYTES_A_WEIGHT) if device == "cuda" else CPU_WEIGHTS
+    positions = checkpoints * max(len(fit.rows) for fit in fits)
+    stacks = math.ceil(len(fits) / max(1, min(room // weights, POSITIONS // positions)))
+    groups = (members.tolist() for members in np.array_split(np.arange(len(fits)), stacks))
+    for _, results in run_batches(run, groups):
+        yield from results
 
 
 @lru_cache(maxsize=64)
@@ -106,13 +123,13 @@ class Stack:
         """Leaves each model's chosen weights in `best`, and returns their numbers of updates."""
         orders = [self._order(fit) for fit in fits]
         lengths = np.array([len(order) for order in orders])
-        order = _padded(orders, self.padding, self.device).transpose(0, 1).contiguous()
+        order = _padded(orders, self.padding, self.device).transpose(0, 1)
         validation = _padded([fit.validation for fit in fits], self.padding, self.device)
         validates = np.array([len(fit.validation) > 0 and not fit.fixed for fit in fits])
         intervals = np.where(validates, -(-lengths // checkpoints), lengths)
         stops = {s for n, i in zip(lengths, intervals, strict=True) for s in (*range(i, n, i), n)}
 
-        batch = order[0].clone()
+        batch = order[0].clone(memory_format=torch.contiguous_format)
         update = self._update(batch)
         least, chosen = np.full(len(fits), np.inf), lengths.copy()
         # A model that has had its last update runs on with the others, but is not read again.

@@ -1,13 +1,12 @@
 """Trains one torch network along a fit's batches, and keeps its best checkpoint."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Self
 
 import numpy as np
 import torch
 from torch.nn import functional
-from torch.optim.adamw import adamw
 
 from augbench.classifiers.base import FitRequest, Stopping, cross_entropy
 from augbench.classifiers.sequences import PADDING
@@ -45,6 +44,10 @@ class Network(torch.nn.Module):
     def loss(self, inputs: np.ndarray, targets: torch.Tensor) -> torch.Tensor:
         return self.cross_entropy(self(inputs), targets)
 
+    def learn(self, inputs: np.ndarray, targets: torch.Tensor) -> None:
+        """Takes the loss's gradients."""
+        self.loss(inputs, targets).backward()
+
     def chances(self, inputs: np.ndarray) -> torch.Tensor:
         return self.activated(self(inputs))
 
@@ -67,23 +70,6 @@ class Network(torch.nn.Module):
     def loaded(self, arrays: Mapping[str, np.ndarray]) -> Self:
         self.load_state_dict({name: torch.tensor(array) for name, array in arrays.items()})
         return self
-
-
-def adam_for(
-    parameters: Iterable[torch.Tensor], epsilon: float = 1e-8, decay: float = 0.0
-) -> Callable[[float], None]:
-    """AdamW's step at a given learning rate. torch's optimiser classes take seconds to import."""
-    weights = list(parameters)
-    means, squares = ([torch.zeros_like(weight) for weight in weights] for _ in range(2))
-    steps = [torch.zeros((), device=weight.device) for weight in weights]
-    settings = {"beta1": 0.9, "beta2": 0.999, "eps": epsilon, "weight_decay": decay}
-
-    @torch.no_grad()
-    def step(rate: float) -> None:
-        state: tuple = (weights, [weight.grad for weight in weights], means, squares, [], steps)
-        adamw(*state, fused=True, amsgrad=False, maximize=False, lr=rate, **settings)
-
-    return step
 
 
 @contextmanager
@@ -115,7 +101,7 @@ def train(
         network.train()
         network.zero_grad()
         targets = torch.as_tensor(pool.targets[rows], device=network.device)
-        network.loss(inputs[rows], targets).backward()
+        network.learn(inputs[rows], targets)
         update()
         if validates and (step % interval == 0 or step == len(order)):
             found = network.probabilities(inputs[fit.validation])

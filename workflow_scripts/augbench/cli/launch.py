@@ -169,6 +169,8 @@ def run_study(
         # Says now that there is no GPU, and not after the downloads.
         hardware.choose_device("cuda" if study.device == "cuda" else "cpu")
         place = ["--cores", str(cores := cores or hardware.cores())]
+        if study.device != "cpu" and (jobs := hardware.gpu_jobs()):
+            place.append(f"--resources=gpu={jobs}")
     costly = any(model.costly for model in study.classifiers)
     if costly and cores and not slurm and not (output / layout.VERDICT).exists():
         from augbench.cli.forecast import forecast

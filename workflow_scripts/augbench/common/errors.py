@@ -32,6 +32,11 @@ def some(items: Iterable[object], limit: int = 5) -> str:
     return ", ".join(words[:limit]) + rest
 
 
+def first_line(error: BaseException) -> str:
+    """Of a library's message, which may go on for a page."""
+    return str(error).strip().partition("\n")[0][:200]
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

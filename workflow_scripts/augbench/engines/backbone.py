@@ -10,7 +10,11 @@ from augbench.engines.base import PROBES, Engine
 from augbench.engines.batching import run_batches, token_batches
 from augbench.engines.pooling import unit_length
 
-TOKEN_BUDGET = {"int8": 512, "cpu": 2048, "cuda": 65_536}
+INT8_TOKENS, CPU_TOKENS = 512, 2048
+
+
+def on_host(values: Any) -> np.ndarray:
+    return values if isinstance(values, np.ndarray) else values.cpu().numpy()
 
 
 class Backbone(Engine):
@@ -21,24 +25,25 @@ class Backbone(Engine):
     tolerance = 0.02
 
     def reduced(
-        self, ids: Sequence[list[int]], reduce: Callable[[np.ndarray, list[int]], np.ndarray]
+        self, ids: Sequence[list[int]], reduce: Callable[[Any, list[int]], Any]
     ) -> Iterator[tuple[list[int], np.ndarray]]:
         """Yields batches of positions in `ids`, with `reduce` of their vectors and positions."""
         int8 = self.precision == "int8"
         # Unpadded, an int8 vector is the same to the bit whatever shares its batch.
-        budget = TOKEN_BUDGET["int8" if int8 else self.device]
+        budget = self.token_budget(INT8_TOKENS if int8 else CPU_TOKENS)
         batches = token_batches([len(row) for row in ids], budget, padded=not int8)
         if int8:
             # Loaded before the workers start, or each would load its own.
             _ = self._int8
 
         def run(rows: list[int]) -> np.ndarray:
-            return reduce(self.hidden([ids[row] for row in rows]), rows)
+            # Reduced where they are: copying every token's vector from a GPU would take longest.
+            return on_host(reduce(self.hidden([ids[row] for row in rows]), rows))
 
         return run_batches(run, batches, self.workers)
 
-    def hidden(self, ids: list[list[int]]) -> np.ndarray:
-        """Texts x tokens x width."""
+    def hidden(self, ids: list[list[int]]) -> Any:
+        """Texts x tokens x width: numpy's array in int8, else torch's on the device."""
         if self.precision == "int8":
             return np.asarray(self._int8.forward_batch(ids).last_hidden_state)
         import torch
@@ -46,8 +51,8 @@ class Backbone(Engine):
         tokens, mask = self.model.padded(ids, self.device)
         model = self.torch_model.base_model
         model = model.get_encoder() if model.config.is_encoder_decoder else model
-        with torch.inference_mode():
-            return model(tokens, attention_mask=mask).last_hidden_state.float().cpu().numpy()
+        with torch.no_grad():
+            return model(tokens, attention_mask=mask).last_hidden_state.float()
 
     @cached_property
     def _int8(self) -> Any:
@@ -55,7 +60,7 @@ class Backbone(Engine):
 
     def probe(self) -> np.ndarray:
         ids = [self.model.tokenizer.encode(text).ids[: self.model.max_tokens] for text in PROBES]
-        return unit_length(np.stack([self.hidden([row])[0].mean(axis=0) for row in ids]))
+        return unit_length(np.stack([on_host(self.hidden([row]))[0].mean(0) for row in ids]))
 
     def deviation(self, fast: np.ndarray, exact: np.ndarray) -> float:
         return 1 - float((fast * exact).sum(axis=1).mean())

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from augbench.common.errors import UserError
-from augbench.engines.hardware import Device, choose_device, cores, fast_precision
+from augbench.engines.hardware import Device, choose_device, cores, fast_precision, gpu_holds
 from augbench.engines.pretrained import Pretrained
 from augbench.engines.settings import Precision
 
@@ -19,6 +19,8 @@ PROBES = (
     "can't log in since the update!! pls help",
     "I was charged twice for one order. I have written three times and nobody has answered.",
 )
+# A batch of this many tokens keeps a large GPU busy.
+GPU_TOKENS = 65_536
 
 
 class Engine:
@@ -48,6 +50,15 @@ class Engine:
     def workers(self) -> int:
         """In int8, a worker per core beats one worker with threads, as batches are small."""
         return cores() if self.precision == "int8" else 1
+
+    def token_budget(self, on_cpu: int) -> int:
+        """The most tokens in a batch. On a GPU, as many as its free memory holds."""
+        if self.device == "cpu" or self.precision == "int8":
+            return on_cpu
+        config = self.torch_model.config.get_text_config()
+        # Roughly: every layer's keys and values, one layer's workings, and a share of the logits.
+        numbers = config.hidden_size * (2 * config.num_hidden_layers + 32) + config.vocab_size // 8
+        return gpu_holds(GPU_TOKENS, 4 * numbers)
 
     @cached_property
     def torch_model(self) -> Any:

@@ -39,7 +39,7 @@ def run_batches[Result](
             try:
                 return [(batch, run(batch))]
             except (MemoryError, RuntimeError) as error:
-                if len(batch) == 1 or not _is_out_of_memory(error):
+                if len(batch) == 1 or not is_out_of_memory(error):
                     raise
             largest = (len(batch) + 1) // 2
         middle = len(batch) // 2
@@ -65,6 +65,6 @@ def in_order(batches: Iterable[tuple[list[int], np.ndarray]]) -> np.ndarray:
     return np.concatenate(results)[np.argsort(np.concatenate(rows))]
 
 
-def _is_out_of_memory(error: Exception) -> bool:
-    phrases = ("out of memory", "can't allocate memory")
+def is_out_of_memory(error: Exception) -> bool:
+    phrases = ("out of memory", "can't allocate memory", "STATUS_ALLOC_FAILED")
     return isinstance(error, MemoryError) or any(phrase in str(error) for phrase in phrases)

@@ -4,34 +4,18 @@ Every reply is stored, so none is paid for twice.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
 from augbench.common.errors import UserError
 from augbench.engines.hardware import Device
+from augbench.engines.prompts import Prompt, Question, Replies, Reply
 from augbench.engines.settings import ChatSettings
 from augbench.storage.hashing import digest
 from augbench.storage.store import Store
 
 VERSION = 1
-
-
-class Question(NamedTuple):
-    prompt: str
-    seed: int
-    #: The most tokens in the reply.
-    tokens: int
-
-
-class Reply(NamedTuple):
-    text: str
-    #: False if it ran out of tokens.
-    complete: bool
-
-
-#: Positions in the questions with their replies.
-Replies = Iterator[tuple[list[int], list[Reply]]]
 
 
 def replies(questions: Sequence[Question], settings: ChatSettings, device: Device) -> list[Reply]:
@@ -42,16 +26,23 @@ def replies(questions: Sequence[Question], settings: ChatSettings, device: Devic
     else:
         source = LocalChat(settings, device)
 
-    def compute(places: list[int]) -> Iterator[tuple[list[int], pa.Table]]:
-        for rows, found in source.answer([questions[place] for place in places]):
-            yield [places[row] for row in rows], pa.Table.from_pylist([r._asdict() for r in found])
-
-    if not questions:
-        return []
     drawn = {"temperature": settings.temperature, "top_p": settings.top_p}
     store = Store("replies", {"version": VERSION, **drawn, **source.identity})
-    table = store.fetch([digest(*question) for question in questions], compute)
-    return [Reply(**row) for row in table.to_pylist()]
+
+    def stored(asked: Sequence[Question], *mark: str) -> list[Reply]:
+        def compute(places: list[int]) -> Iterator[tuple[list[int], pa.Table]]:
+            for rows, found in source.answer([asked[place] for place in places]):
+                table = pa.Table.from_pylist([reply._asdict() for reply in found])
+                yield [places[row] for row in rows], table
+
+        keys = [digest(*question, *mark) for question in asked]
+        return [Reply(**row) for row in store.fetch(keys, compute).to_pylist()] if keys else []
+
+    first = stored(questions)
+    # Release 0.3 stored replies without an answer, and stored rows cannot be replaced.
+    failed = [one for one, reply in zip(questions, first, strict=True) if not reply.answer]
+    again = iter(stored(failed, "again"))
+    return [reply if reply.answer else next(again) for reply in first]
 
 
 class LocalChat:
@@ -64,8 +55,6 @@ class LocalChat:
         self.identity = self.engine.identity
 
     def answer(self, questions: Sequence[Question]) -> Replies:
-        from augbench.engines.causal import Prompt
-
         model = self.engine.model
         tokenizer = model.load_tokenizer()
         if not tokenizer.chat_template:
@@ -73,7 +62,9 @@ class LocalChat:
         prompts = {}
         for row, (prompt, seed, tokens) in enumerate(questions):
             chat = [{"role": "user", "content": prompt}]
-            ids = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_dict=False)
+            ids = tokenizer.apply_chat_template(
+                chat, add_generation_prompt=True, return_dict=False, enable_thinking=False
+            )
             if len(ids) + tokens <= model.max_tokens:
                 prompts[row] = Prompt(tuple(ids), len(ids), tokens, seed)
             else:

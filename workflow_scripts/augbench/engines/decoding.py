@@ -1,18 +1,18 @@
-"""The torch side of the causal engine: a cache that grows in place, and nucleus sampling."""
+"""A decoding loop's state: a cache that grows in place, filled once for each distinct text.
+
+This is the only module that builds on transformers' cache classes.
+"""
 
 from collections.abc import Sequence
 from inspect import signature
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
 import torch
 from transformers.cache_utils import Cache, DynamicLayer
 
 from augbench.engines.batching import token_batches
 from augbench.engines.pretrained import Pretrained
-
-if TYPE_CHECKING:
-    from augbench.engines.causal import Prompt
+from augbench.engines.prompts import Prompt
 
 # Prompts are read in groups of similar length, of this many tokens, to spare padding.
 READ_AT_ONCE = {"cpu": 256, "cuda": 16_384}
@@ -44,7 +44,7 @@ class RoomyLayer(DynamicLayer):
 class Decoding:
     """`hidden` holds each unfinished row's latest vector."""
 
-    def __init__(self, network: Any, model: Pretrained, prompts: Sequence["Prompt"]) -> None:
+    def __init__(self, network: Any, model: Pretrained, prompts: Sequence[Prompt]) -> None:
         self.network, device = network, network.device
         # transformers is renaming this argument, model by model.
         self.cache_argument = (
@@ -90,29 +90,3 @@ class Decoding:
     def _forward(self, tokens: torch.Tensor, **inputs: Any) -> torch.Tensor:
         inputs[self.cache_argument] = self.cache
         return self.network(tokens, use_cache=True, **inputs).last_hidden_state
-
-
-def sample(
-    logits: torch.Tensor, streams: Sequence[np.random.Generator], top_p: float, temperature: float
-) -> torch.Tensor:
-    """A token per row from its nucleus, by its own stream, without sorting.
-
-    A token is in the nucleus if the likelier ones sum to less than `top_p`. So one is drawn
-    from the whole distribution, and drawn again if it is outside.
-    """
-    if not temperature:
-        return logits.argmax(1)
-    probabilities = (logits if temperature == 1 else logits / temperature).softmax(1)
-    tokens = torch.empty(len(logits), dtype=torch.long, device=logits.device)
-    rows = torch.arange(len(logits), device=logits.device)
-    while len(rows):
-        totals = probabilities.cumsum(1)
-        luck = totals.new_tensor([[streams[row].random()] for row in rows.tolist()])
-        drawn = torch.searchsorted(totals, luck * totals[:, -1:]).clamp_(max=totals.shape[1] - 1)
-        own = probabilities.gather(1, drawn)
-        # Only likelier tokens are kept, which also leaves fewer to reject in the next draw.
-        likelier = probabilities.mul_(probabilities > own)
-        outside = likelier.sum(1) >= top_p
-        tokens[rows] = drawn[:, 0]
-        rows, probabilities = rows[outside], likelier[outside]
-    return tokens

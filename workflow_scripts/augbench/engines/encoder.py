@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from augbench.engines.backbone import TOKEN_BUDGET, Backbone
+from augbench.engines.backbone import CPU_TOKENS, Backbone, on_host
 from augbench.engines.batching import in_order, run_batches, token_batches
 from augbench.engines.hardware import Device
 from augbench.engines.pooling import Pooling
@@ -56,10 +56,11 @@ class Encoder:
         def run(rows: list[int]) -> np.ndarray:
             with DropoutByRow([seeds[row] for row in rows], device):
                 hidden = self._trainee.hidden([ids[row] for row in rows])
-            return self.pooling(hidden, [len(ids[row]) for row in rows])
+            return on_host(self.pooling(hidden, [len(ids[row]) for row in rows]))
 
         # DeBERTa draws one mask for a whole batch's relative positions.
-        budget = 1 if self.model.config.get("relative_attention") else TOKEN_BUDGET[device]
+        alone = self.model.config.get("relative_attention")
+        budget = 1 if alone else self._trainee.token_budget(CPU_TOKENS)
         # Padding would change the shape of a text's masks, and so its draws.
         batches = token_batches(list(map(len, ids)), budget, padded=False)
         return in_order(run_batches(run, batches))
@@ -79,7 +80,7 @@ class Encoder:
         for start in range(0, len(texts), WINDOW):
             ids = self.token_ids(texts[start : start + WINDOW])
 
-            def pool(hidden: np.ndarray, rows: list[int], ids: list = ids) -> np.ndarray:
+            def pool(hidden: Any, rows: list[int], ids: list = ids) -> Any:
                 return self.pooling(hidden, [len(ids[row]) for row in rows])
 
             for rows, vectors in self.backbone.reduced(ids, pool):
@@ -93,12 +94,10 @@ class Encoder:
     @cached_property
     def _trainee(self) -> Backbone:
         """CTranslate2 has no dropout."""
-        from augbench.engines.packing import packed
-
         trainee = Backbone(self.model.name, "float32", self.backbone.device)
         # Fused attention would draw its own masks.
         trainee.torch_model.set_attn_implementation("eager")
-        packed(trainee.torch_model).train()
+        trainee.torch_model.train()
         return trainee
 
 

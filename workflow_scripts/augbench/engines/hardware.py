@@ -1,11 +1,13 @@
 """What this process may run on. Asked inside each job, as cluster nodes differ."""
 
 import ctypes
+import math
 import os
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from importlib.util import find_spec
 from itertools import count as count_from
 from pathlib import Path
@@ -13,35 +15,75 @@ from typing import Literal
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from augbench.common.errors import UserError
+from augbench.common.errors import UserError, first_line
+from augbench.common.progress import say
 from augbench.storage import paths
 from augbench.storage.hashing import digest
 
 Device = Literal["auto", "cpu", "cuda"]
+# One job leaves a GPU mostly idle, so it takes a local job for each such part of its memory.
+BYTES_A_JOB = 10 * 2**30
+CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 @cache
 def choose_device(wanted: Device) -> Literal["cpu", "cuda"]:
-    if wanted != "cpu" and _has_gpu():
-        _settle_on_a_gpu()
-        return "cuda"
+    if wanted == "cpu":
+        return "cpu"
+    fault = "torch finds no GPU here"
+    if _gpu_memories():
+        import torch
+
+        if torch.cuda.is_available():
+            try:
+                _settle_on_a_gpu()
+                # torch also calls a GPU available that is too old or too new for its kernels.
+                torch.ones(1, device="cuda").item()
+                return "cuda"
+            except RuntimeError as error:
+                fault = f"torch cannot run on this GPU ({first_line(error)})"
+            if wanted == "auto":
+                say(f"Running on the CPU, as {fault}.")
     if wanted == "cuda":
         raise UserError(
-            "`device: cuda` was asked for, but torch finds no GPU here. Set `device: auto`, "
-            "or install a CUDA build of torch."
+            f"`device: cuda` was asked for, but {fault}. Set `device: auto`, or install a build "
+            "of torch that suits the GPU."
         )
     return "cpu"
 
 
-def _has_gpu() -> bool:
+def _gpu_memories() -> list[int]:
+    """The bytes of each visible GPU. The driver is asked, as importing torch takes seconds."""
     try:
-        # Without a driver there is no need to spend seconds importing torch.
-        ctypes.CDLL("libcuda.so.1")
+        driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
-        return False
-    import torch
+        return []
+    count, size, sizes = ctypes.c_int(), ctypes.c_size_t(), []
+    # A status other than 0 is a failure.
+    if not (driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.pointer(count))):
+        for number in range(count.value):
+            driver.cuDeviceTotalMem_v2(ctypes.pointer(size), number)
+            sizes.append(size.value)
+    return sizes
 
-    return bool(torch.cuda.is_available())
+
+def gpu_jobs() -> int:
+    """How many jobs this machine's GPUs hold at once, if spread evenly. 0 without a GPU."""
+    sizes = [] if version("torch").endswith("+cpu") else _gpu_memories()
+    return len(sizes) * max(1, min(sizes, default=0) // BYTES_A_JOB)
+
+
+def gpu_holds(most: int, bytes_each: int) -> int:
+    """How many items fit in half of the GPU's free memory, from 1 to `most`."""
+    from torch import cuda
+
+    # What torch has reserved but does not use is free for this process.
+    free = cuda.mem_get_info()[0] + cuda.memory_reserved() - cuda.memory_allocated()
+    return max(1, min(most, free // 2 // bytes_each))
+
+
+def fits_on_gpu(size: int) -> bool:
+    return gpu_holds(size, 1) == size
 
 
 @cache
@@ -75,9 +117,24 @@ def cores() -> int:
     """The cores that this process may use. Snakemake sets the variable to a job's threads."""
     if (given := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(given):
         return int(given)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([allowed or 1, *_cpu_quotas()])
+
+
+def _cpu_quotas() -> Iterator[int]:
+    """Docker and Kubernetes show a container every core of the host, and limit only its time."""
+    lines = OWN_CGROUPS.read_text("utf-8").splitlines() if OWN_CGROUPS.exists() else []
+    for _, controllers, name in (line.split(":", 2) for line in lines):
+        # Version 2 of cgroups names no controllers. A limit holds for all groups below its own.
+        files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+        own = Path(name.lstrip("/"))
+        for folder in (CGROUPS / controllers / group for group in (own, *own.parents)):
+            # No limit is written as `max` or -1.
+            with suppress(OSError, ValueError):
+                words = " ".join((folder / file).read_text("utf-8") for file in files).split()
+                quota, period = map(int, words)
+                if quota > 0:
+                    yield math.ceil(quota / period)
 
 
 def fast_precision(device: str, int8: bool) -> str:

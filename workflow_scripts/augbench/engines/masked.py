@@ -41,7 +41,7 @@ class MaskedLM(Backbone):
 
         ids, places = zip(*map(self._masked, gaps), strict=True)
 
-        def at_masks(hidden: np.ndarray, rows: list[int]) -> np.ndarray:
+        def at_masks(hidden: Any, rows: list[int]) -> Any:
             return hidden[np.arange(len(rows)), [places[row] for row in rows]]
 
         hidden = torch.as_tensor(in_order(self.reduced(ids, at_masks)))
@@ -90,11 +90,7 @@ class MaskedLM(Backbone):
     def _head(self) -> Any:
         import torch
 
-        from augbench.engines.packing import packed
-
         for names in HEADS:
             if all(hasattr(self.torch_model, name) for name in names):
-                return packed(
-                    torch.nn.Sequential(*(getattr(self.torch_model, name) for name in names))
-                )
+                return torch.nn.Sequential(*(getattr(self.torch_model, name) for name in names))
         raise UserError(f"augbench does not know the output layer of {self.model.name}.")

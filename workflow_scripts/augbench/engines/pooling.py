@@ -1,6 +1,12 @@
-"""From token vectors to one vector per text, as a sentence-transformers folder prescribes."""
+"""From token vectors to one vector per text, as a sentence-transformers folder prescribes.
 
-from dataclasses import dataclass
+It takes numpy's arrays, which CTranslate2 gives, and torch's, on any device and with gradients.
+"""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -8,44 +14,47 @@ from safetensors.numpy import load_file
 from augbench.common.errors import UserError
 from augbench.storage.downloads.models import ModelFiles
 
-POOLINGS = {
-    "mean": lambda tokens: tokens.mean(axis=0),
-    "cls": lambda tokens: tokens[0],
-    "max": lambda tokens: tokens.max(axis=0),
-    "lasttoken": lambda tokens: tokens[-1],
+#: The modes that older folders switch on by a flag each, in the order in which they are joined.
+FLAGS = {
+    "cls_token": "cls",
+    "max_tokens": "max",
+    "mean_tokens": "mean",
+    "mean_sqrt_len_tokens": "mean_sqrt_len_tokens",
+    "weightedmean_tokens": "weightedmean",
+    "lasttoken": "lasttoken",
 }
-ACTIVATIONS = {"Tanh": np.tanh, "Identity": np.positive}
-
-
-@dataclass(frozen=True)
-class Dense:
-    weights: dict[str, np.ndarray]
-    activation: str
-
-    def __call__(self, vectors: np.ndarray) -> np.ndarray:
-        linear = vectors @ self.weights["linear.weight"].T + self.weights.get("linear.bias", 0)
-        return ACTIVATIONS[self.activation](linear)
-
-
-def unit_length(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+#: Each other mode is a weighted sum. From a token's place, counted from 1, and its text's length.
+WEIGHTS: dict[str, Callable[[Any, Any], Any]] = {
+    "cls": lambda place, length: place == 1,
+    "mean": lambda place, length: 1 / length,
+    "mean_sqrt_len_tokens": lambda place, length: length**-0.5,
+    "weightedmean": lambda place, length: 2 * place / (length * (length + 1)),
+    "lasttoken": lambda place, length: place == length,
+}
+ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
+    "Identity": lambda values: values,
+    "Tanh": lambda values: _library(values).tanh(values),
+    "Sigmoid": lambda values: (1 + _library(values).tanh(values / 2)) / 2,
+    "ReLU": lambda values: values.clip(min=0),
+    "GELU": lambda values: values * (1 + _erf(values / 2**0.5)) / 2,
+}
 
 
 class Pooling:
     """A plain transformers model gets the mean of its last layer."""
 
     def __init__(self, name: str, files: ModelFiles) -> None:
-        self.mode = "mean"
-        self.layers: list = []
+        self.modes = ["mean"]
+        self.layers: list[Callable[[Any], Any]] = []
         for module in files.json("modules.json"):
             kind, folder = module["type"].rpartition(".")[2], module["path"]
             settings = files.json(f"{folder}/config.json") if folder else {}
-            activation = settings.get("activation_function", "").rpartition(".")[2]
-            if kind == "Pooling" and (mode := _mode(settings)) in POOLINGS:
-                self.mode = mode
+            activation = settings.get("activation_function", "Tanh").rpartition(".")[2]
+            if kind == "Pooling" and set(modes := _modes(settings)) <= set(FLAGS.values()):
+                self.modes = modes
             elif kind == "Dense" and activation in ACTIVATIONS:
                 weights = load_file(files.folder / folder / "model.safetensors")
-                self.layers.append(Dense(weights, activation))
+                self.layers.append(partial(_dense, weights, activation, settings))
             elif kind == "Normalize":
                 self.layers.append(unit_length)
             elif kind != "Transformer":
@@ -54,16 +63,49 @@ class Pooling:
                     "run. Choose another encoder."
                 )
 
-    def __call__(self, hidden: np.ndarray, lengths: list[int]) -> np.ndarray:
-        pool = POOLINGS[self.mode]
-        vectors = np.stack([pool(row[:n]) for row, n in zip(hidden, lengths, strict=True)])
+    def __call__(self, hidden: Any, lengths: Sequence[int]) -> Any:
+        """`hidden` is texts x tokens x width, padded at the right."""
+        library, pooled = _library(hidden), []
+        place, length = np.arange(1, hidden.shape[1] + 1), np.array(lengths)[:, None]
+        for mode in self.modes:
+            if mode == "max":
+                lowered = _like(hidden, np.where(place <= length, 0, -np.inf))[..., None]
+                pooled.append(library.amax(hidden + lowered, 1))
+            else:
+                weights = _like(hidden, WEIGHTS[mode](place, length) * (place <= length))
+                pooled.append((hidden * weights[..., None]).sum(1))
+        vectors = library.concatenate(pooled, 1)
         for layer in self.layers:
             vectors = layer(vectors)
-        return vectors.astype(np.float32)
+        return vectors
 
 
-def _mode(settings: dict) -> str:
-    """Older folders have a flag per mode, such as `pooling_mode_mean_tokens`."""
-    flags = [key.removeprefix("pooling_mode_") for key, on in settings.items() if on is True]
-    modes = [flag.removesuffix("_tokens").removesuffix("_token") for flag in flags]
-    return str(settings.get("pooling_mode") or "+".join(m for m in modes if m != "include_prompt"))
+def unit_length(vectors: Any) -> Any:
+    return vectors / (vectors * vectors).sum(1)[:, None].clip(min=1e-24) ** 0.5
+
+
+def _dense(arrays: dict[str, np.ndarray], activation: str, settings: dict, vectors: Any) -> Any:
+    weights = {name: _like(vectors, array) for name, array in arrays.items()}
+    linear = vectors @ weights["linear.weight"].T + weights.get("linear.bias", 0)
+    residual = vectors @ weights["residual.weight"].T if "residual.weight" in weights else vectors
+    return ACTIVATIONS[activation](linear) + (residual if settings.get("use_residual") else 0)
+
+
+def _modes(settings: dict) -> list[str]:
+    flagged = [mode for flag, mode in FLAGS.items() if settings.get(f"pooling_mode_{flag}")]
+    named = settings.get("pooling_mode") or flagged or "mean"
+    return [named] if isinstance(named, str) else list(named)
+
+
+def _library(values: Any) -> Any:
+    return np if isinstance(values, np.ndarray) else sys.modules["torch"]
+
+
+def _like(values: Any, array: np.ndarray) -> Any:
+    return _library(values).asarray(array, dtype=values.dtype, device=values.device)
+
+
+def _erf(values: Any) -> Any:
+    from scipy.special import erf
+
+    return erf(values) if isinstance(values, np.ndarray) else values.erf()

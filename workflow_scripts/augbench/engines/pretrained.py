@@ -10,12 +10,21 @@ from typing import Any, cast
 
 from filelock import FileLock
 
-from augbench.common.errors import UserError, some
+from augbench.common.errors import UserError, first_line, some
 from augbench.storage import atomic, paths
 from augbench.storage.downloads.models import find_model, local_fingerprint
 
 # These models reserve their first two positions.
 OFFSET_POSITIONS = ("roberta", "xlm-roberta", "camembert", "mpnet")
+ENCODERS_ALONE = {name.lower(): f"{name}EncoderModel" for name in ("T5", "MT5", "UMT5", "LongT5")}
+# transformers would fetch compiled kernels from the hub and run them: on a GPU by default, and
+# anywhere if a model's config.json names one as its attention or its experts.
+NO_REMOTE_CODE = {
+    "trust_remote_code": False,
+    "use_kernels": False,
+    "attn_implementation": None,
+    "experts_implementation": None,
+}
 
 
 def derived(
@@ -48,6 +57,11 @@ class Pretrained:
         self.files = find_model(name)
         self.fingerprint = self.files.fingerprint()
         self.config = self.files.json("config.json")
+        if self.config.get("quantization_config"):
+            raise UserError(
+                f"The model {name} is quantised, and such models run kernels from the hub or from "
+                "other libraries. Choose the model that it was made from."
+            )
         #: Takes the cache's place, for a model that is used only once.
         self.scratch: Path | None = None
 
@@ -65,9 +79,8 @@ class Pretrained:
                 yield transformers
         # A damaged or unsuitable model fails in as many ways as there are files in it.
         except Exception as error:
-            reason = str(error).strip().partition("\n")[0][:200]
             raise UserError(
-                f"Could not load the model {self.name}: {reason} "
+                f"Could not load the model {self.name}: {first_line(error)} "
                 "(Models that need code of their own are not run.)"
             ) from error
 
@@ -82,12 +95,15 @@ class Pretrained:
 
         # Layers that the files lack are drawn from the caller's random state.
         with self._transformers() as transformers, torch.random.fork_rng(devices=[]):
+            if auto_class == "AutoModel":
+                # Sentence encoders built on T5 have no weights for its decoder.
+                auto_class = ENCODERS_ALONE.get(self.config.get("model_type"), auto_class)
             model, report = getattr(transformers, auto_class).from_pretrained(
                 self.files.folder,
                 dtype=precision,
                 use_safetensors=True,
-                trust_remote_code=False,
                 output_loading_info=True,
+                **NO_REMOTE_CODE,
                 **config,
             )
         # No engine reads BERT's pooler.
@@ -96,7 +112,13 @@ class Pretrained:
                 f"The model {self.name} has no weights for {some(missing, 2)}, so its output would "
                 "be random. Choose a model that was trained for this task."
             )
-        return model.to(device).eval()
+        try:
+            return model.to(device).eval()
+        except torch.OutOfMemoryError:
+            raise UserError(
+                f"The model {self.name} does not fit in the GPU's free memory. Choose a smaller "
+                "one, or set `device: cpu`."
+            ) from None
 
     def padded(self, ids: Sequence[list[int]], device: Any) -> tuple[Any, Any]:
         """Token ids filled up at the right, and their attention mask."""
@@ -125,7 +147,8 @@ class Pretrained:
     @cached_property
     def max_tokens(self) -> int:
         """The most tokens that the model takes, special ones included."""
-        positions = self.config.get("max_position_embeddings") or self.config.get("n_positions")
+        config = self.config.get("text_config", self.config)
+        positions = config.get("max_position_embeddings") or config.get("n_positions")
         if positions and self.config.get("model_type") in OFFSET_POSITIONS:
             positions -= 2
         stated = self.files.json("tokenizer_config.json").get("model_max_length")
@@ -135,8 +158,12 @@ class Pretrained:
         def convert(draft: Path) -> None:
             from ctranslate2.converters import TransformersConverter
 
+            class Converter(TransformersConverter):
+                def load_model(self, kind: Any, folder: str, **options: Any) -> Any:
+                    return kind.from_pretrained(folder, **options | NO_REMOTE_CODE)
+
             with self._transformers():
-                converter = TransformersConverter(str(self.files.folder), trust_remote_code=False)
+                converter = Converter(str(self.files.folder), trust_remote_code=False)
                 converter.convert(str(draft), quantization=precision)
 
         return self.derived(f"ctranslate2-{version('ctranslate2')}-{precision}", convert)

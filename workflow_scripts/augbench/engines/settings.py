@@ -50,6 +50,13 @@ class Vectors(Settings):
         return Asset(self.name, "vectors") if self.name else Asset(str(self.corpus), "corpus")
 
 
+def opus_model(source: str, target: str) -> str:
+    """OPUS-MT's model for a pair. Its first series has none between English and Portuguese."""
+    pair = f"{source}-{target}"
+    others = {"en-pt": "tc-big-en-pt", "pt-en": "ROMANCE-en"}
+    return f"Helsinki-NLP/opus-mt-{others.get(pair, pair)}"
+
+
 class Translation(Settings):
     #: An OPUS-MT or T5-style model. By default OPUS-MT's for the two languages.
     translator: ModelName | None = None

@@ -15,7 +15,9 @@ from augbench.storage.store import Store
 # Raise both versions of `back_translation` with it.
 VERSION = 1
 # Source tokens times beams.
-TOKEN_BUDGET = {"int8": 2400, "cpu": 2400, "cuda": 65_536}
+CPU_TOKENS = 2400
+# Hypotheses are scored in parts, with this many logits each.
+LOGITS_AT_ONCE = 2**26
 LANGUAGE_NAMES = {
     **{"en": "English", "de": "German", "fr": "French", "es": "Spanish", "it": "Italian"},
     **{"nl": "Dutch", "pt": "Portuguese", "ro": "Romanian", "ru": "Russian", "zh": "Chinese"},
@@ -29,6 +31,8 @@ LANGUAGE_TOKENS = {
     "es": "spa",
     "pt": "por",
 }
+# Release 0.3 left these out, so what it stored from the models that know them must not be used.
+LATER_TOKENS = {"ar": "ara", "bg": "bul", "vi": "vie"}
 
 
 class Hypothesis(NamedTuple):
@@ -56,9 +60,18 @@ class Translator(Engine):
         if self.model.config.get("model_type") != "marian":
             source, target = (LANGUAGE_NAMES.get(code, code) for code in (source, target))
             return f"translate {source} to {target}: "
+        codes = (target, (LANGUAGE_TOKENS | LATER_TOKENS).get(target))
+        return next((f">>{code}<< " for code in codes if code in self._targets), "")
+
+    @cached_property
+    def _targets(self) -> set[str]:
         known = self.model.files.json("vocab.json")
-        tokens = (f">>{code}<<" for code in (target, LANGUAGE_TOKENS.get(target)))
-        return next((f"{token} " for token in tokens if token in known), "")
+        return {token[2:-2] for token in known if token.startswith(">>") and token.endswith("<<")}
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        later = sorted(self._targets.intersection(LATER_TOKENS.values()))
+        return super().identity | ({"targets": later} if later else {})
 
     def afresh(self, sentences: Sequence[str], beams: int) -> list[list[Hypothesis]]:
         """As `stored`, without the store."""
@@ -101,7 +114,7 @@ class Translator(Engine):
             sources = [ids[fitting[row]] for row in batch]
             return search(sources, beams, self._limit(max(sources, key=len)))
 
-        budget = TOKEN_BUDGET["int8" if int8 else self.device] // beams
+        budget = self.token_budget(CPU_TOKENS) // beams
         batches = token_batches([len(ids[row]) for row in fitting], budget)
         for batch, found in run_batches(run, batches, self.workers):
             rows = [fitting[row] for row in batch]
@@ -138,7 +151,7 @@ class Translator(Engine):
 
         tokens, mask = self.model.padded(sources, self.device)
         with torch.inference_mode():
-            output = self.torch_model.generate(
+            written = self.torch_model.generate(
                 tokens,
                 attention_mask=mask,
                 do_sample=False,
@@ -147,12 +160,31 @@ class Translator(Engine):
                 max_new_tokens=limit,
                 # Marian would force an end, and so hide that a translation was cut off.
                 forced_eos_token_id=None,
-                return_dict_in_generate=True,
-                output_scores=True,
             )
-        scores = output.sequences_scores.tolist() if beams > 1 else [0.0] * len(sources)
-        found = list(zip(output.sequences[:, 1:].tolist(), scores, strict=True))
+            scores = self._scores(tokens, mask, written) if beams > 1 else [0.0] * len(sources)
+        found = list(zip(written[:, 1:].tolist(), scores, strict=True))
         return [found[start : start + beams] for start in range(0, len(found), beams)]
+
+    def _scores(self, tokens: Any, mask: Any, written: Any) -> list[float]:
+        """`generate` gives scores only together with every step's logits, which take gigabytes."""
+        import torch
+
+        model, beams, scores = self.torch_model, len(written) // len(tokens), []
+        encoded = model.get_encoder()(tokens, attention_mask=mask).last_hidden_state
+        at_once = max(1, LOGITS_AT_ONCE // (written.shape[1] * model.config.vocab_size))
+        for rows in torch.arange(len(written), device=self.device).split(at_once):
+            logits = model(
+                encoder_outputs=(encoded[rows // beams],),
+                attention_mask=mask[rows // beams],
+                decoder_input_ids=written[rows, :-1],
+                use_cache=False,
+            ).logits
+            wanted = written[rows, 1:]
+            logs = logits.float().log_softmax(2).take_along_dim(wanted[..., None], 2)[..., 0]
+            ends = (wanted == self.tokenizer.eos_token_id).long()
+            before_end = ends.cumsum(1) == ends
+            scores += ((logs * before_end).sum(1) / before_end.sum(1)).tolist()
+        return scores
 
     @cached_property
     def tokenizer(self) -> Any:

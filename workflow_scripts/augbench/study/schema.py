@@ -15,7 +15,7 @@ from augbench.common.settings import LanguageCode, Name, Pattern, Settings
 from augbench.corpus.labels import Metric
 from augbench.corpus.settings import Evaluation, Opposites, Origin
 from augbench.engines.hardware import Device
-from augbench.engines.settings import EncoderSettings, Language, Translation, View
+from augbench.engines.settings import EncoderSettings, Language, Translation, View, opus_model
 from augbench.study.arms import NONE
 from augbench.text.steps import AnyStep
 from augbench.transforms import BestOfOthers, TwiceReal
@@ -193,7 +193,7 @@ class Study(Settings):
         source, views = self.language_of(dataset), {}
         for target in filter(None, (model.view for model in self.classifiers)):
             how = self.languages.get(target, Language())
-            usual = how.translator or f"Helsinki-NLP/opus-mt-{source}-{target}"
+            usual = how.translator or opus_model(source, target)
             views[target] = View(
                 **how.model_dump(include=set(Translation.model_fields) - {"translator"}),
                 translator=None if target in self.datasets[dataset].translations else usual,

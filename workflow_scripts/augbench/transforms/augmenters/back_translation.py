@@ -9,7 +9,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from augbench.common.settings import Asset
 from augbench.engines.hardware import Device
-from augbench.engines.settings import ModelName
+from augbench.engines.settings import ModelName, opus_model
 from augbench.text import lexicon
 from augbench.text.language import reads_as
 from augbench.text.segmenting import sentences
@@ -60,8 +60,8 @@ class BackTranslation(ModelAugmenter):
     def _opus_by_default(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        pivot, family = given.get("pivot", "de"), "Helsinki-NLP/opus-mt"
-        return {"forward": f"{family}-en-{pivot}", "backward": f"{family}-{pivot}-en", **given}
+        pivot = given.get("pivot", "de")
+        return {"forward": opus_model("en", pivot), "backward": opus_model(pivot, "en"), **given}
 
     def assets(self) -> list[Asset]:
         return [Asset(self.forward), Asset(self.backward)]

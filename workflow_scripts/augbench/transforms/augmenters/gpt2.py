@@ -13,7 +13,8 @@ from augbench.transforms.augmenters.form import placeholders
 from augbench.transforms.augmenters.model_based import ModelAugmenter
 
 if TYPE_CHECKING:
-    from augbench.engines.causal import CausalLM, Prompt
+    from augbench.engines.causal import CausalLM
+    from augbench.engines.prompts import Prompt
 
 
 class Gpt2(ModelAugmenter):
@@ -57,7 +58,7 @@ class Gpt2(ModelAugmenter):
         return max([least, *(end for end in ends if end <= position)])
 
     def prompt(self, request: Request, engine: "CausalLM") -> "Prompt":
-        from augbench.engines.causal import Prompt
+        from augbench.engines.prompts import Prompt
 
         encoding, kept = engine.model.tokenizer.encode(request.text), self.kept(request)
         length = max(1, sum(start < kept for start, _ in encoding.offsets))

@@ -1,6 +1,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 import regex
 from pydantic import NonNegativeInt, model_validator
@@ -8,6 +8,7 @@ from pydantic import NonNegativeInt, model_validator
 from augbench.common.errors import UserError
 from augbench.common.settings import Asset
 from augbench.engines.hardware import Device
+from augbench.engines.prompts import FILTERED, Question, Reply
 from augbench.engines.settings import ChatSettings
 from augbench.storage.hashing import seed_from
 from augbench.text.segmenting import has_letters
@@ -21,9 +22,6 @@ from augbench.transforms.augmenters.base import (
 from augbench.transforms.augmenters.edits import CarefulAugmenter
 from augbench.transforms.augmenters.form import laid_out_like
 from augbench.transforms.augmenters.model_based import checked
-
-if TYPE_CHECKING:
-    from augbench.engines.chat import Reply
 
 PROMPTS = {
     "paraphrase": (
@@ -51,7 +49,7 @@ class Llm(SetAugmenter, CarefulAugmenter, ChatSettings):
     examples: NonNegativeInt = 2
     #: In place of the task's own. It must hold {text}, and may hold {label}.
     prompt: str | None = None
-    version = 2
+    version = 3
 
     @model_validator(mode="after")
     def _shows_the_text(self) -> Self:
@@ -75,7 +73,7 @@ class Llm(SetAugmenter, CarefulAugmenter, ChatSettings):
         return [] if self.url else [Asset(self.model)]
 
     def together(self, rows: Labelled, device: Device) -> Sequence[Made]:
-        from augbench.engines.chat import Question, replies
+        from augbench.engines.chat import replies
 
         template = self.prompt or PROMPTS[self.task]
         if None in rows.labels and (self.task == "examples" or "{label}" in template):
@@ -113,8 +111,10 @@ class Llm(SetAugmenter, CarefulAugmenter, ChatSettings):
                     shown[row, copy] = tuple(ring[(place + step) % len(ring)] for step in steps)
         return shown
 
-    def _judged(self, source: str, reply: "Reply") -> TextOrRejection:
-        text = reply.text.strip()
+    def _judged(self, source: str, reply: Reply) -> TextOrRejection:
+        if reply.text == FILTERED:
+            return Rejected("filtered")
+        text = reply.answer
         if not _PREAMBLE.match(source) and (preamble := _PREAMBLE.match(text)):
             text = text[preamble.end() :]
         # Models go on with more versions, or with remarks.
