@@ -8,7 +8,7 @@ import numpy as np
 
 from augbench.corpus.labels import as_marks
 
-# A label is in doubt below this share of its class's threshold.
+# A label counts as wrong below this share of its class's threshold.
 DOUBTFUL = 0.5
 
 
@@ -24,10 +24,11 @@ def wrong_labels(
     else:
         thresholds, own = _thresholds(probabilities, marks), probabilities[marks]
         better = probabilities.argmax(axis=1)
-        doubted = (better != labels) & (own < DOUBTFUL * thresholds[labels])
+        doubted = (better != labels) & (own < thresholds[labels])
         # The thresholds tell how many labels are wrong, and the probabilities which.
         confident = np.where(probabilities >= thresholds, probabilities, 0).max(axis=1)
-        belief, count = np.where(doubted, own, 1), (doubted & (confident > own)).sum()
+        count = (doubted & (own < DOUBTFUL * thresholds[labels]) & (confident > own)).sum()
+        belief = np.where(doubted, own, 1)
     rows = np.argsort(belief, kind="stable")[:count]
     return rows, belief[rows], better[rows]
 
