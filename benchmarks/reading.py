@@ -78,9 +78,9 @@ def as_lines(form: str, frame: pd.DataFrame, path: Path) -> None:
     path.write_text("".join(map(form.format, frame["text"], frame["label"])))
 
 
-def with_dates(frame: pd.DataFrame, path: Path) -> None:
+def with_dates(form: str, frame: pd.DataFrame, path: Path) -> None:
     dates = pd.date_range("2024-01-01", periods=RECORDS, freq="min")
-    frame.assign(sent=dates).to_csv(path, index=False)
+    frame.assign(sent=dates.strftime(form)).to_csv(path, index=False)
 
 
 def with_class_labels(frame: pd.DataFrame, path: Path) -> None:
@@ -125,7 +125,8 @@ parse_lines = partial(pd.read_table, header=None)
 #: Each file's name, what writes it and what merely parses it.
 FORMATS = {
     "a.csv": (as_csv, pd.read_csv),
-    "dated.csv": (with_dates, pd.read_csv),
+    "dated.csv": (partial(with_dates, "%Y-%m-%d %H:%M:%S"), pd.read_csv),
+    "day-first.csv": (partial(with_dates, "%d/%m/%Y %H:%M"), pd.read_csv),
     "a.tsv": (write_table, pd.read_table),
     **{f"a.csv.{end}": (as_csv, pd.read_csv) for end in ("gz", "bz2", "xz", "zip")},
     "a.csv.zst": (

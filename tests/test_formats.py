@@ -357,3 +357,9 @@ def test_names_and_other_columns_that_never_recur_are_no_labels(tmp_path):
         read = read_rows(path, Reading(), labelled=False)
         assert (len(read.frame), read.label) == (4, None)
     assert "no folder per class" in refusal(tmp_path / "d")
+
+
+def test_sheet_chooses_among_the_lists_of_json(tmp_path):
+    path = saved(tmp_path / "a.json", json.dumps({"train": OBJECTS[:2], "test": OBJECTS}))
+    assert pairs(path, sheet="test") == ROWS
+    assert "Did you mean 'test'" in refusal(path, sheet="tests")

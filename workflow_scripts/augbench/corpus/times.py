@@ -4,6 +4,8 @@ import warnings
 from typing import NamedTuple
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 from pandas.tseries.api import guess_datetime_format
 
@@ -25,7 +27,10 @@ DATE = (
     rf"|{DAY}\.?[- ]{MONTH}\.?,?[- ](?:\d\d)?\d\d|{MONTH}\.? +(?:{DAY}{CLOCK},? )?\d{{4}}"
     rf"){CLOCK}"
 )
-YEAR_LAST = r"^(?:[A-Za-z]+\.?,? )?(\d\d?)([-/.])(\d\d?)[-/.](\d{4}|\d\d)"
+YEAR_LAST = (
+    r"^(?:[A-Za-z]+\.?,? )?(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)[-/.]"
+    r"(?P<year>\d{4}|\d\d)(?P<clock>.*)"
+)
 BLANKS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "nat", "none", "null", "unknown"}
 #: The names of zones that tweets and mail carry, which the parser refuses.
 ZONES = {"UTC": 0, "GMT": 0, "BST": 1, "CET": 1, "CEST": 2} | {
@@ -94,7 +99,9 @@ def _parsed(table: Table, column: int, day_first: bool | None) -> pd.Series:
     else:
         dates = filled[filled.str.fullmatch(DATE)]
         if (parts := dates[dates.str.match(YEAR_LAST)]).size:
-            first, mark, second, year = (parts.str.extract(YEAR_LAST)[i] for i in range(4))
+            # pandas' own `extract` loops in Python.
+            found = pc.extract_regex(pa.array(parts), YEAR_LAST).flatten()
+            first, mark, second, year, clock = (pd.Series(x, parts.index, "str") for x in found)
             day_first = _is_day_first(first, mark, second) if day_first is None else day_first
             if day_first is None:
                 raise fault(
@@ -103,9 +110,8 @@ def _parsed(table: Table, column: int, day_first: bool | None) -> pd.Series:
                     "--month-first, or the study's `day_first`.",
                 )
             day, month = (first, second) if day_first else (second, first)
-            century = (year < "69").map({True: "20", False: "19"}).where(year.str.len() == 2, "")
-            clock = parts.str.replace(YEAR_LAST, "", regex=True)
-            dates[parts.index] = century + year + "-" + month + "-" + day + clock
+            year = year.where(year.str.len() == 4, ("20" + year).where(year < "69", "19" + year))
+            dates = pd.concat([dates.drop(parts.index), year + "-" + month + "-" + day + clock])
         times = _from_words(dates).reindex(filled.index)
     if times.isna().any():
         raise fault(times.isna().idxmax(), "is no date. Write it as 2024-01-31, or clear it.")
@@ -114,7 +120,7 @@ def _parsed(table: Table, column: int, day_first: bool | None) -> pd.Series:
 
 def _is_day_first(first: pd.Series, mark: pd.Series, second: pd.Series) -> bool | None:
     """None unless the rows settle it. Only those who start with the day write dots."""
-    early, late = first.astype(int), second.astype(int)
+    early, late = first.astype("int8[pyarrow]"), second.astype("int8[pyarrow]")
     if (mark == ".").all() or (early == late).all():
         return True
     return None if (early.max() > 12) == (late.max() > 12) else bool(early.max() > 12)

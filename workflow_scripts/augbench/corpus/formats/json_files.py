@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from augbench.common.errors import UserError, some
+from augbench.common.errors import UserError, some, unknown
 from augbench.corpus.formats.grid import from_rows
 from augbench.corpus.formats.source import Source
 from augbench.corpus.records import Block, Field, Records, Request, Written
@@ -130,13 +130,15 @@ def _document(source: Source, found: Any, request: Request) -> Records:
 
 def _chosen(source: Source, found: dict[str, Any], tables: list[str], request: Request) -> Records:
     """The rows stand under a key, beside other things."""
-    name = request.how.sheet if request.how.sheet in tables else tables[0]
-    if len(tables) > 1 and name != request.how.sheet:
+    name = request.how.sheet if request.how.sheet != source.member else None
+    if name is not None and name not in tables:
+        raise UserError(f"{source.path}: {unknown('list', name, tables)}")
+    if name is None and len(tables) > 1:
         raise UserError(
             f"{source.path} has several lists of rows: {some(tables)}. Choose one with --sheet "
             "or the study's `sheet`."
         )
-    records = _array(source, found[name], request)
+    records = _array(source, found[name := name or tables[0]], request)
     records.notes.append(f"Read the rows under {name!r}.")
     return records
 
