@@ -184,7 +184,7 @@ def grouping(path: Path) -> None:
     """Texts are spliced from thirds of reviews. Every tenth is another with words added."""
     rng, words = random.Random(0), [text.split() for text in reviews(10_000)]
     row("Rows", "Words a text", "Groups", "CPU, s", "Peak, GB")
-    for count, thirds in ((50_000, 3), (100_000, 3), (RECORDS, 3), (RECORDS, 15)):
+    for count, thirds in ((50_000, 3), (100_000, 3), (RECORDS, 3), (RECORDS, 15), (RECORDS, 30)):
         texts = [
             " ".join(x for own in rng.sample(words, thirds) for x in own[rng.randrange(3) :: 3])
             for _ in range(count)

@@ -11,6 +11,7 @@ from augbench.corpus.dataset import prepare
 from augbench.corpus.likeness import Corpus
 from augbench.corpus.settings import Evaluation, Origin
 from augbench.corpus.units import find_units, with_near_duplicates
+from augbench.text.segmenting import normalised
 from tests.test_leaks import prose
 from tests.test_splits import prepared
 
@@ -91,3 +92,8 @@ def test_only_a_published_split_trains_on_its_test_rows_near_duplicates(
     origin = Origin(path=tmp_path / "a.csv", test=tmp_path / "b.csv")
     found = prepare(origin, Evaluation(split="given", validation=0), 0, published)
     assert len(found.splits.each()[0].train) == training
+
+
+def test_ascii_is_normalised_as_any_other_text():
+    text = "".join(map(chr, range(128)))
+    assert f"{normalised(text)}é" == normalised(f"{text}é")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from augbench.common.errors import UserError, counted, some, unknown
 from augbench.corpus.label_cells import LabelType, list_hint, one_spelling
@@ -76,6 +77,8 @@ def prepare(origin: Origin, design: Evaluation, seed: int, published: bool = Fal
             "Take a sample with --sample or the study's `sample`."
         )
 
+    # Arrow would keep what reading took, which grouping cannot use.
+    pa.default_memory_pool().release_unused()
     texts, given = frame["text"].tolist(), frame["given"].to_numpy()
     classes, labels = class_numbers(frame["label"])
     groups = [frame[column].fillna("").tolist() for column in GROUPS if column in frame]

@@ -36,6 +36,13 @@ def _words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold()) or [text]
 
 
+def _uses(runs: np.ndarray) -> np.ndarray:
+    """How often each occurs. bincount would first copy them to 64 bits."""
+    counts = np.zeros(2**RUN_BITS, np.int32)
+    np.add.at(counts, runs, np.int32(1))
+    return counts[runs]
+
+
 class Overlaps(NamedTuple):
     """An item per pair of texts."""
 
@@ -78,7 +85,7 @@ class Corpus:
         Its words come together, so they would count as much evidence for what is one fact.
         """
         runs = self._runs(PASSAGE)
-        common = (np.bincount(runs) > most)[runs]
+        common = _uses(runs) > most
         covered = np.convolve(common, np.ones(PASSAGE, bool))[: len(runs)]
         kept = ~(covered & np.roll(covered, 1))
         kept[self.starts[:-1]] = True
@@ -108,7 +115,7 @@ class Corpus:
         telling = self._weights >= np.log(len(self.lengths))
         rows, runs = np.flatnonzero(telling & (self.lengths >= RUN)), self._runs()
         anchors = self._rarest_runs(runs)[rows]
-        places = np.flatnonzero(np.isin(runs, runs[anchors], kind="table"))
+        places = np.flatnonzero((np.bincount(runs[anchors], minlength=2**RUN_BITS) > 0)[runs])
         places = places[np.argsort(runs[places], kind="stable")]
         first, last = (np.searchsorted(runs[places], runs[anchors], s) for s in ("left", "right"))
         found = [np.empty((2, 0), int)]
@@ -145,7 +152,7 @@ class Corpus:
 
     def _rarest_runs(self, runs: np.ndarray) -> np.ndarray:
         """For each text, a place in `words`."""
-        uses = np.bincount(runs).astype(np.int32)[runs]
+        uses = _uses(runs)
         for back in range(1, RUN):
             uses[(self.starts[1:] - back).clip(self.starts[:-1])] = len(runs)
         least = np.repeat(np.minimum.reduceat(uses, self.starts[:-1]), self.lengths)

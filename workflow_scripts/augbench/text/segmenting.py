@@ -14,6 +14,7 @@ _TOKEN = regex.compile(
 _HAN, _KANA = regex.compile(r"\p{Han}+"), regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 _WITHOUT_SPACES = regex.compile(rf"[\p{{Han}}{_UNSPACED}ー。，、；：！？（）「」]")
 _SPACE_OR_PUNCTUATION = regex.compile(r"[\s\p{P}\p{Cf}]+")
+_IN_ASCII = {code: None for code in range(128) if _SPACE_OR_PUNCTUATION.match(chr(code))}
 _SURROGATE = regex.compile(r"\p{Cs}")
 # A full stop after one or two letters, or after a usual abbreviation, ends no sentence.
 _SENTENCE_BREAK = regex.compile(
@@ -25,7 +26,10 @@ _SENTENCE_BREAK = regex.compile(
 def normalised(text: str) -> str:
     """What two texts share if they differ only in case, spacing or punctuation."""
     folded = unicodedata.normalize("NFKC", text).casefold()
-    return _SPACE_OR_PUNCTUATION.sub("", folded) or folded.strip()
+    bare = (
+        folded.translate(_IN_ASCII) if folded.isascii() else _SPACE_OR_PUNCTUATION.sub("", folded)
+    )
+    return bare or folded.strip()
 
 
 def tokens(text: str) -> list[str]:
