@@ -215,7 +215,8 @@ robo:
   sources: []
   read: {path: robo.csv, language: en}
 
-# The next seven have never been downloaded with augbench, so they have no checksums yet.
+# The next seven have never been downloaded with augbench, so no checksum is confirmed. Those under
+# `reported_sha256` are from third parties' records.
 
 ag_news_train:
   about: News in 4 topics; the 120,000 rows of the training split.
@@ -224,6 +225,7 @@ ag_news_train:
   files: {train.csv: null}
   sources:
     - url: https://raw.githubusercontent.com/mhjabreel/CharCnn_Keras/555590db42/data/ag_news_csv/
+      reported_sha256: 76a0a2d2f92b286371fe4d4044640910a04a803fdd2538e0f3f29a5c6f6b672e
   read: {path: train.csv, header: false, text: [1, 2], label: 0, language: en}
 
 toxic:
@@ -233,6 +235,7 @@ toxic:
   files: {train.csv: null}
   sources:
     - url: https://huggingface.co/datasets/thesofakillers/jigsaw-toxic-comment-classification-challenge/resolve/main/
+      reported_sha256: bd4084611bd27c939ba98e5e63bc3e5a2c1a4e99477dcba46c829e4c986c429d
   read:
     path: train.csv
     text: comment_text
@@ -246,6 +249,7 @@ imdb:
   files: {train-00000-of-00001.parquet: null}
   sources:
     - url: https://huggingface.co/datasets/stanfordnlp/imdb/resolve/main/plain_text/
+      reported_sha256: db47d16b5c297cc0dd625e519c81319c24c9149e70e8496de5475f6fa928342c
   read: {path: train-00000-of-00001.parquet, text: text, label: label, language: en}
 
 yahoo:
@@ -268,6 +272,7 @@ airline:
   files: {Tweets.csv: null}
   sources:
     - url: https://huggingface.co/datasets/osanseviero/twitter-airline-sentiment/resolve/main/
+      reported_sha256: ea94b23f41892b290dec3330bb8cf9cb6b8bc669eaae5f3a84c40f7b0de8f15e
   read: {path: Tweets.csv, text: text, label: airline_sentiment, language: en}
 
 twitsent:
@@ -277,6 +282,7 @@ twitsent:
   files: {training.1600000.processed.noemoticon.csv: null}
   sources:
     - url: https://cs.stanford.edu/people/alecmgo/trainingandtestdata.zip
+      reported_sha256: 004a3772c8a7ff9bbfeb875880f47f0679d93fc63e5cf9cff72d54a8a6162e57
   read:
     path: training.1600000.processed.noemoticon.csv
     encoding: latin-1
@@ -292,6 +298,7 @@ news:
   files: {data.json: null}
   sources:
     - url: https://huggingface.co/datasets/heegyu/news-category-dataset/resolve/main/
+      reported_sha256: 2cfc51fa4a82a96ecbe251fa383737aa1dea2e0a517f61dece633fcc25a4a065
   read:
     path: data.json
     text: [headline, short_description]

@@ -11,7 +11,9 @@ import pytest
 from augbench.common.errors import UserError
 from augbench.corpus.rows import read_rows
 from augbench.corpus.settings import Reading
+from augbench.storage import pruning
 from augbench.storage.downloads import fetch as fetching
+from augbench.storage.downloads import unpinned
 from augbench.storage.downloads.assembly import table_of
 from augbench.storage.downloads.catalog import Entry, catalog
 from augbench.storage.downloads.models import find_model
@@ -183,3 +185,28 @@ def test_texts_and_labels_in_separate_files_are_joined(tmp_path, empty_cache, mo
         ["two", "1"],
         ["thr\x85ee", "2"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("reported", "warning"),
+    [(None, "no known checksum"), (b"other", "others report"), (b"one", "")],
+)
+def test_an_unconfirmed_download_is_used_recorded_and_may_not_change(
+    served, monkeypatch, capsys, reported, warning
+):
+    folder, url, _ = served
+    (folder / "one.txt").write_text("one")
+    reported = reported and hashlib.sha256(reported).hexdigest()
+    use_catalog(monkeypatch, [{"url": f"{url}/", "reported_sha256": reported}])
+    fetching.catalog()["one"].files["one.txt"] = None
+    assert (kept := fetching.fetch("one") / "one.txt").read_text() == "one"
+    assert [warning in note for note in unpinned.doubts("one")] == [True] * bool(warning)
+    assert warning in "".join(capsys.readouterr())
+
+    pruning.prune(0)
+    assert not kept.exists() and fetching.fetch("one") and kept.exists()
+    pruning.prune(0)
+    (folder / "one.txt").write_text("other")
+    with pytest.raises(UserError, match="differs from when it was first downloaded"):
+        fetching.fetch("one")
+    assert not kept.exists()

@@ -32,7 +32,8 @@ def needs_of(folder, rows=None, **settings):
 
 @pytest.mark.parametrize("resource", ["mem_mb", "runtime"])
 @pytest.mark.parametrize("stage", layout.STAGES_OF_A_DATASET)
-def test_memory_and_time_grow_with_the_rows_and_the_attempt(tmp_path, stage, resource):
+def test_memory_and_time_grow_with_the_rows_and_the_attempt(tmp_path, monkeypatch, stage, resource):
+    monkeypatch.setenv("AUGBENCH_MAX_HOURS", "1000")
     settings = {
         "evaluation": {"leak_audit": True},
         "classifiers": [{"name": "tfidf", "view": "de"}, "mlp"],

@@ -99,7 +99,9 @@ def run(
     """Study a labelled file: verdict, report, augmented rows and a model."""
     from augbench.cli import launch
     from augbench.corpus.settings import Origin
+    from augbench.workflow.machine import check_system
 
+    check_system()
     dataset = options_of(Origin, context) | given(test=test and str(test.resolve()))
     if no_time:
         if time is not None or day_first is not None:
@@ -230,7 +232,9 @@ def check(
 def fetch(study: Annotated[Path, Argument(help="A study (.yaml) or a preset's name.")]) -> None:
     """Download all that a study needs, so that its jobs need no network."""
     from augbench.cli import launch
+    from augbench.workflow.machine import check_system
 
+    check_system()
     raise typer.Exit(launch.fetch_for(launch.find_study(study)))
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from augbench.common.errors import UserError, exit_with_message, unknown
 from augbench.storage import paths
 from augbench.study.loading import load_study, read_settings
-from augbench.workflow import folder, warm
+from augbench.workflow import folder, machine, warm
 from augbench.workflow.needs import Needs
 from augbench.workflow.plan import Plan
 from augbench.workflow.specs import Specs
@@ -44,6 +44,7 @@ class Driver:
     @exit_with_message()
     def __init__(self, workflow: Any, config: dict[str, Any]) -> None:
         """Takes Snakemake's two globals. On a cluster, each job makes one too."""
+        machine.check_system()
         paths.pin_folders()
         files, is_main, self.cores, self.in_conda = Invocation.of(workflow)
         # `configfile:` would merge config.yaml into a user's study.

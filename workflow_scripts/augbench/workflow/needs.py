@@ -6,14 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from augbench.classifiers.base import Classifier
-from augbench.workflow import layout
+from augbench.workflow import layout, machine
 from augbench.workflow.costs import Cost, Size, cost_of
 from augbench.workflow.plan import Job, Plan
 
 MODEL_THREADS = 8
 # Until the data has been read, as in a dry run. Snakemake asks again before it starts a job.
 UNKNOWN_SIZE = Size(1000, 100)
-LEAST_MINUTES, MOST_MINUTES, SLACK, GPU_SPEED = 10, 24 * 60, 3, 10
+LEAST_MINUTES, SLACK, GPU_SPEED = 10, 3, 10
 LEAST_MB, MODEL_MB, TRAINING_MB = 1000, 3000, 2000
 BYTES_A_TEXT, BYTES_A_CHARACTER, COPIES_OF_WEIGHTS = 8000, 30, 6
 FITTING = ("train", "train_best", "audit", "advise", "export")
@@ -24,7 +24,7 @@ class Needs:
         """`cores` are those that all jobs share, unless they go to a cluster."""
         self.plan, self.study = plan, plan.study
         self.widest = min(MODEL_THREADS, cores or MODEL_THREADS)
-        self.wide = self.widest
+        self.wide, self.most_minutes = self.widest, machine.most_minutes()
         generates = any(method.runs_model for method in self.study.augmenters)
         generates |= any(model.view for model in self.study.classifiers)
         in_pairs = len(self.study.augmenters) > 1 or any(m.costly for m in self.study.classifiers)
@@ -35,14 +35,14 @@ class Needs:
     def of(self, stage: str) -> dict[str, Callable]:
         """Memory and time double with each attempt."""
 
-        def doubling(need: Callable[[str, Job], float]) -> Callable[[Any, int], int]:
+        def doubling(need: Callable[[str, Job], float], most: float) -> Callable[[Any, int], int]:
             return lambda wildcards, attempt: math.ceil(
-                need(stage, dict(wildcards.items())) * 2 ** (attempt - 1)
+                min(need(stage, dict(wildcards.items())) * 2 ** (attempt - 1), most)
             )
 
         return {
-            "mem_mb": doubling(self._megabytes),
-            "runtime": doubling(self._minutes),
+            "mem_mb": doubling(self._megabytes, math.inf),
+            "runtime": doubling(self._minutes, self.most_minutes),
             "gpu": lambda wildcards: int(self._wants_gpu(stage, dict(wildcards.items()))),
         }
 
@@ -120,7 +120,7 @@ class Needs:
     def _minutes(self, stage: str, job: Job) -> float:
         seconds = sum(cost.seconds for cost, _ in self._costs(stage, job))
         seconds /= GPU_SPEED if self._wants_gpu(stage, job) else 1
-        return min(LEAST_MINUTES + SLACK * seconds / 60, MOST_MINUTES)
+        return LEAST_MINUTES + SLACK * seconds / 60
 
     def _megabytes(self, stage: str, job: Job) -> float:
         data = sum(

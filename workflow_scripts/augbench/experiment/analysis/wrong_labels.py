@@ -20,7 +20,7 @@ def wrong_labels(
     if labels.ndim == 2:
         own, wrong = _per_label(probabilities, marks)
         belief, better = np.where(wrong, own, 1).min(axis=1), marks ^ wrong
-        count = wrong.any(axis=1).sum()
+        count, doubt = wrong.any(axis=1).sum(), belief
     else:
         thresholds, own = _thresholds(probabilities, marks), probabilities[marks]
         better = probabilities.argmax(axis=1)
@@ -28,8 +28,9 @@ def wrong_labels(
         # The thresholds tell how many labels are wrong, and the probabilities which.
         confident = np.where(probabilities >= thresholds, probabilities, 0).max(axis=1)
         count = (doubted & (own < DOUBTFUL * thresholds[labels]) & (confident > own)).sum()
-        belief = np.where(doubted, own, 1)
-    rows = np.argsort(belief, kind="stable")[:count]
+        # A low probability says less where the class's rows all have low ones.
+        belief, doubt = own, np.where(doubted, own / np.sqrt(thresholds[labels].clip(1e-12)), 2)
+    rows = np.argsort(doubt, kind="stable")[:count]
     return rows, belief[rows], better[rows]
 
 

@@ -22,6 +22,8 @@ class Source(Settings):
     #: An archive's address, or a folder's if it ends in a slash.
     url: str | None = None
     conda: CondaPackage | None = None
+    #: Of its one file or its archive, from other people's records. A mismatch only warns.
+    reported_sha256: str | None = None
     #: The files' folder within the archive.
     folder: str = ""
     #: The source's names for files that it calls something else.

@@ -14,6 +14,7 @@ from filelock import FileLock
 from augbench.common.errors import UserError, some
 from augbench.common.progress import MEGABYTE, Progress, say
 from augbench.storage import atomic, paths
+from augbench.storage.downloads import unpinned
 from augbench.storage.downloads.catalog import CondaPackage, Source, catalog
 from augbench.storage.hashing import file_sha256
 
@@ -91,6 +92,8 @@ def _download(name: str) -> None:
             ) as to:
                 _take(name, source, Path(to))
             problem = f"wrong checksum or no such file: {some(_missing(name))}"
+        except UserError:
+            raise
         # Each network and archive library has errors of its own, and all mean "try the next".
         except Exception as error:
             problem = error.strerror if isinstance(error, OSError) and error.strerror else ""
@@ -101,15 +104,21 @@ def _download(name: str) -> None:
 
 
 def _take(name: str, source: Source, scratch: Path) -> None:
+    def retrieved(url: str) -> Path:
+        file = _retrieve(url, None, scratch)
+        if None in catalog()[name].files.values():
+            unpinned.record(name, url, file, source.reported_sha256)
+        return file
+
     if source.url and source.url.endswith("/"):
         for file in _missing(name):
-            with _retrieve(source.url + source.member(file), None, scratch).open("rb") as content:
+            with retrieved(source.url + source.member(file)).open("rb") as content:
                 _keep(name, file, content)
         return
     if source.conda:
         archive = _retrieve(_address(source.conda), source.conda.sha256, scratch)
     else:
-        archive = _retrieve(str(source.url), None, scratch)
+        archive = retrieved(str(source.url))
     # Unpack for every entry that names this archive, so that it is downloaded only once.
     wanted = {
         shared.member(file): (other, file)

@@ -2,6 +2,7 @@ from augbench.corpus.dataset import prepare
 from augbench.corpus.settings import FILES, Evaluation, Origin
 from augbench.corpus.writing import write_table
 from augbench.storage.downloads.assembly import table_of
+from augbench.storage.downloads.unpinned import doubts
 from augbench.storage.hashing import file_sha256
 from augbench.workflow import layout
 from augbench.workflow.files import Files
@@ -27,5 +28,5 @@ def run(files: Files, origin: Origin, entry: str | None, evaluation: Evaluation,
         "language": prepared.language,
         "text_column": prepared.text_column,
         "label_type": prepared.label_type,
-        "notes": prepared.notes,
+        "notes": prepared.notes + (doubts(entry) if entry else []),
     }
