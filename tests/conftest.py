@@ -16,6 +16,12 @@ os.environ["OMP_NUM_THREADS"] = "1"
 LASTING_CACHE = os.environ.get("AUGBENCH_CACHE") or str(user_cache_path("augbench"))
 
 
+def pytest_ignore_collect(collection_path, config):
+    """A GPU's machine may lack the libraries that the other files import."""
+    if config.option.markexpr == "gpu" and collection_path.match("test_*.py"):
+        return not re.search(r"\bdevice\b|mark\.gpu", collection_path.read_text("utf-8")) or None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def session_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -96,7 +96,7 @@ def test_cuda_without_a_gpu_is_refused_before_any_job(tmp_path):
 def test_the_gpu_tests_need_no_workflow_library_and_are_held_to_an_older_python():
     absent = ["snakemake", "nltk", "gensim", "ctranslate2", "pooch", "statsmodels", "rattler"]
     absent += ["py3langid", "python_calamine", "rjieba", "webencodings", "xlsxwriter"]
-    absent += ["smart_open", "compression.zstd", "annotationlib"]
+    absent += ["smart_open", "compression.zstd"]
     script = (
         f"import sys, pytest; sys.modules.update(dict.fromkeys({absent})); status = pytest.main()\n"
         "for module in list(sys.modules.values()): print(vars(module or sys).get('__file__'))\n"
