@@ -269,7 +269,7 @@ def notes(study: Study, findings: Findings) -> list[str]:
     encodes = any(classifier.reads == "vectors" for classifier in study.classifiers)
     if findings.language != "en" and encodes and encoder and encoder.model == DEFAULT_ENCODER:
         found.append(
-            f"The encoder knows only English, and the texts' language is {findings.language!r}. "
+            "The encoder knows only English, and the texts are not all English. "
             f"Try `encoder: {MULTILINGUAL_ENCODER}`."
         )
     if not findings.summary.validated:

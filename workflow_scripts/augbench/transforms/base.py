@@ -91,7 +91,7 @@ class Transform(Method):
 
     def columns(self) -> dict[str, Any]:
         """What it sets in its arm's row of the leaderboard. They must tell arms apart."""
-        raise NotImplementedError
+        return {"augmenter": self.name}
 
     def words(self) -> str:
         """What the report calls it."""

@@ -1,5 +1,3 @@
-from typing import Any
-
 from augbench.transforms.base import Transform
 
 
@@ -7,9 +5,6 @@ class BestOfOthers(Transform):
     """Stands for the transforms and schedule that cheaper classifiers found best in each split."""
 
     name: str = "best_arm"
-
-    def columns(self) -> dict[str, Any]:
-        return {"augmenter": self.name}
 
     def words(self) -> str:
         return "the other classifiers' best arm"

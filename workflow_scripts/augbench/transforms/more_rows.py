@@ -1,5 +1,3 @@
-from typing import Any
-
 import numpy as np
 
 from augbench.transforms.base import Cause, Fold, Role, Transform
@@ -17,9 +15,6 @@ class TwiceReal(Transform):
     @property
     def cause(self) -> Cause:
         return Cause.REAL_ROWS
-
-    def columns(self) -> dict[str, Any]:
-        return {"augmenter": self.name}
 
     def words(self) -> str:
         return "twice the real rows"
