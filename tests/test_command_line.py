@@ -63,6 +63,7 @@ def said(*arguments):
         ("leaks a.csv a.csv --force", "--force goes with --out"),
         ("run a.csv a.parquet", "go after --"),
         ("run a.csv --day-first", "--time"),
+        ("run a.csv --test a.parquet --folds 3", "takes the place of --folds"),
         ("run a.csv --time text --no-time", "--no-time ignores"),
         ("run a.parquet --pattern (?P<text>.*)", "--pattern does nothing"),
     ],

@@ -107,6 +107,8 @@ def run(
         if time is not None or day_first is not None:
             raise UserError("--no-time ignores the dates. Leave out the other options for them.")
         dataset["time"] = False
+    if test and folds:
+        raise UserError("--test takes the place of --folds. Leave one of them out.")
     if encoder and Path(encoder).exists():
         encoder = str(Path(encoder).resolve())
     evaluation = None if folds is None else {"folds": folds}
