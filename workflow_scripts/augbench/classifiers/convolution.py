@@ -6,11 +6,12 @@ Adadelta touches only the batch's words. The result is the plain network's, step
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
-from torch.nn.functional import dropout
+from torch.nn.functional import dropout, embedding_bag
 from torch.optim.adadelta import adadelta
 
 from augbench.classifiers.training import Network
@@ -67,8 +68,8 @@ class Convolutional(Network):
         vectors = self.table.index_select(0, words)
         if self.training and not self.frozen:
             self.touched = (words, vectors.requires_grad_())
-        products, windows = vectors @ self.filters.T, int(lengths.sum())
         with torch.no_grad():
+            products, windows = vectors @ self.filters.T, int(lengths.sum())
             first, *others = products.split(self.reaching, 1)
             responses = first.index_select(0, line[:windows])
             for offset, part in enumerate(others, 1):
@@ -77,7 +78,7 @@ class Convolutional(Network):
             # Unlike its public wrapper, this also gives the place of each maximum.
             best = torch.embedding_bag(responses, each, starts, mode=MAXIMUM)[3]
             picked = line.take(best.index_select(1, self.owners) + self.offsets)
-        terms = products.gather(0, picked)
+        terms = _Picked.apply(vectors, self.filters, products, picked)
         peaks = terms.new_zeros(len(texts), len(self.bias)).index_add(1, self.owners, terms)
         # Padded to a longer text, there would also be a window of padding alone.
         return (peaks.relu() + self.bias).relu()
@@ -110,3 +111,35 @@ class Convolutional(Network):
             idle.add_(1).index_fill_(0, words, 0)
 
         return update
+
+
+class _Picked(torch.autograd.Function):
+    """`products[picked[i, j], j]`, where `products` is `vectors @ filters.T`.
+
+    Autograd would multiply by a gradient that is nearly all zeros, above all for long texts.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, vectors: Any, filters: Any, products: Any, picked: Any) -> torch.Tensor:
+        ctx.save_for_backward(vectors, filters, picked)
+        return products.gather(0, picked)
+
+    @staticmethod
+    def backward(ctx: Any, by_term: torch.Tensor) -> tuple[Any, ...]:
+        vectors, filters, picked = (tensor.detach() for tensor in ctx.saved_tensors)
+        by_filters = embedding_bag(
+            picked.T.contiguous(), vectors, mode="sum", per_sample_weights=by_term.T.contiguous()
+        )
+        if not ctx.needs_input_grad[0]:
+            return None, by_filters, None, None
+        live = by_term.flatten().nonzero()[:, 0]
+        words, order = picked.take(live).int().sort(stable=True)
+        live, counts = live[order], words.bincount(minlength=len(vectors))
+        by_vectors = embedding_bag(
+            live % len(filters),
+            filters,
+            counts.cumsum(0) - counts,
+            mode="sum",
+            per_sample_weights=by_term.take(live),
+        )
+        return by_vectors, by_filters, None, None
