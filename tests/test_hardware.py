@@ -73,7 +73,7 @@ def test_a_gpu_that_torch_has_no_kernels_for_is_passed_over(monkeypatch, capsys)
 
 @pytest.mark.parametrize(
     ("gigabytes", "device", "jobs"),
-    [((8,), "auto", 1), ((80, 24), "auto", 4), ((80,), "cpu", None), ((), "auto", None)],
+    [((8,), "cuda", 1), ((80, 24), "auto", 4), ((80,), "cpu", None), ((), "auto", None)],
 )
 def test_local_jobs_share_what_the_gpus_hold(tmp_path, monkeypatch, gigabytes, device, jobs):
     from snakemake.cli import parse_args

@@ -5,7 +5,7 @@ from collections import Counter
 from augbench.common.errors import counted
 from augbench.common.progress import duration
 from augbench.corpus.rows import read_rows
-from augbench.engines.hardware import choose_device
+from augbench.engines.hardware import gpu_jobs
 from augbench.study.schema import Study
 from augbench.workflow import layout
 from augbench.workflow.costs import Size, cost_of
@@ -25,7 +25,7 @@ def forecast(study: Study, dataset: str, cores: int) -> str:
             fits.update({job["classifier"]: cost.fits} if cost.fits else {})
     listed = ", ".join(f"{count:,} of {name}" for name, count in fits.items())
     place = counted(cores, "CPU core")
-    gpu = " The GPU will shorten that." if choose_device(study.device) == "cuda" else ""
+    gpu = " The GPU will shorten that." if study.device != "cpu" and gpu_jobs() else ""
     # Work divides less than evenly.
     time = duration(seconds / cores**0.7)
     return f"{dataset}: {fits.total():,} fits ({listed}), about {time} on {place}.{gpu}"

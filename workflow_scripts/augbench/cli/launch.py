@@ -166,11 +166,12 @@ def run_study(
         place = ["--profile", str(paths.WORKFLOW / "profiles" / "slurm")]
         place += ["--cores", str(cores)] if cores else []
     else:
-        # Says now that there is no GPU, and not after the downloads.
-        hardware.choose_device("cuda" if study.device == "cuda" else "cpu")
         place = ["--cores", str(cores := cores or hardware.cores())]
         if study.device != "cpu" and (jobs := hardware.gpu_jobs()):
             place.append(f"--resources=gpu={jobs}")
+        elif study.device == "cuda":
+            # Says now that there is no GPU, and not after the downloads.
+            hardware.choose_device("cuda")
     costly = any(model.costly for model in study.classifiers)
     if costly and cores and not slurm and not (output / layout.VERDICT).exists():
         from augbench.cli.forecast import forecast
