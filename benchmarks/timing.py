@@ -13,15 +13,15 @@ import numpy as np
 
 from augbench.corpus.labels import class_numbers
 from augbench.corpus.rows import read_rows
-from augbench.corpus.settings import Origin
 from augbench.storage import paths
 from augbench.storage.downloads.assembly import table_of
 from augbench.storage.downloads.catalog import catalog
 from augbench.storage.downloads.gensim_environment import gensim_python
+from augbench.study.schema import Dataset
 
 
 def rows_of(dataset: str):
-    origin = Origin(**catalog()[dataset].read)
+    origin = Dataset(**catalog()[dataset].read)
     return read_rows(table_of(dataset, origin.path), origin).frame
 
 

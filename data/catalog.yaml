@@ -30,6 +30,8 @@ trec:
     text: text
     label: label
     language: en
+    descriptions:
+      {ABBR: abbreviation, DESC: description, ENTY: entity, HUM: human being, LOC: location, NUM: numeric value}
 
 mr:
   about: Sentences from film reviews, positive or negative; 10,662 rows. Also known as rotten_tomatoes.
@@ -56,7 +58,9 @@ ag_news:
     test.csv: 521465c2428ed7f02f8d6db6ffdd4b5447c1c701962353eb2c40d548c3c85699
   sources:
     - url: https://raw.githubusercontent.com/mhjabreel/CharCnn_Keras/555590db42/data/ag_news_csv/
-  read: {path: test.csv, header: false, text: [1, 2], label: 0, language: en}
+  read:
+    {path: test.csv, header: false, text: [1, 2], label: 0, language: en,
+     descriptions: &news {1: world, 2: sports, 3: business, 4: science and technology}}
 
 dbpedia_14:
   about: Wikipedia abstracts in 14 classes; a sample of 5,000 rows, with labels renumbered.
@@ -66,7 +70,11 @@ dbpedia_14:
     test.csv: fb256b4ed9038a5ad8eb98ad4d847748fe8179a34ee426937a3c79e4898ef608
   sources:
     - url: https://raw.githubusercontent.com/J-zin/DHIM/477e226cdc/data/dbpedia/
-  read: {path: test.csv, header: false, text: 1, label: 0, language: en}
+  read:
+    {path: test.csv, header: false, text: 1, label: 0, language: en,
+     descriptions: {1: artist, 2: company, 3: office holder, 4: building, 5: village, 6: plant,
+       7: educational institution, 8: animal, 9: album, 10: written work, 11: natural place,
+       12: means of transportation, 13: athlete, 14: film}}
 
 emotion:
   about: Tweets in 6 emotions; 16,000 rows.
@@ -89,7 +97,9 @@ tweet_eval_offensive:
     - url: https://raw.githubusercontent.com/cardiffnlp/tweeteval/4fbd22cd78/datasets/offensive/
   assemble:
     - {texts: train_text.txt, labels: train_labels.txt}
-  read: {path: train.jsonl, text: text, label: label, language: en}
+  read:
+    {path: train.jsonl, text: text, label: label, language: en,
+     descriptions: {0: not offensive, 1: offensive}}
 
 sms_spam:
   about: Text messages, of which 13% are spam; 5,574 rows.
@@ -125,6 +135,7 @@ cr:
     text: text
     label: label
     language: en
+    descriptions: {0: negative, 1: positive}
 
 subj:
   about: Sentences about films, subjective (0) or objective (1); 10,000 rows.
@@ -133,7 +144,9 @@ subj:
   files:
     subj.all: f3ffbe2aa8e4f3ba3e63e46dce51613854edbca122fb3aa758b9bce047ded23c
   sources: *harvardnlp
-  read: {path: subj.all, encoding: latin-1, pattern: *digit_then_text, text: text, label: label, language: en}
+  read:
+    {path: subj.all, encoding: latin-1, pattern: *digit_then_text, text: text, label: label, language: en,
+     descriptions: {0: subjective, 1: objective}}
 
 sst1:
   about: Sentences from film reviews, from very negative (0) to very positive (4); 8,544 to train on.
@@ -152,6 +165,7 @@ sst1:
     text: text
     label: label
     language: en
+    descriptions: {0: very negative, 1: negative, 2: neutral, 3: positive, 4: very positive}
 
 enisear:
   about: Reports of events in 7 emotions, with the emotion's word masked; 1,001 rows.
@@ -226,7 +240,9 @@ ag_news_train:
   sources:
     - url: https://raw.githubusercontent.com/mhjabreel/CharCnn_Keras/555590db42/data/ag_news_csv/
       reported_sha256: 76a0a2d2f92b286371fe4d4044640910a04a803fdd2538e0f3f29a5c6f6b672e
-  read: {path: train.csv, header: false, text: [1, 2], label: 0, language: en}
+  read:
+    {path: train.csv, header: false, text: [1, 2], label: 0, language: en,
+     descriptions: *news}
 
 toxic:
   about: Wikipedia comments with any of 6 kinds of abuse; 159,571 rows.
@@ -250,7 +266,9 @@ imdb:
   sources:
     - url: https://huggingface.co/datasets/stanfordnlp/imdb/resolve/main/plain_text/
       reported_sha256: db47d16b5c297cc0dd625e519c81319c24c9149e70e8496de5475f6fa928342c
-  read: {path: train-00000-of-00001.parquet, text: text, label: label, language: en}
+  read:
+    {path: train-00000-of-00001.parquet, text: text, label: label, language: en,
+     descriptions: {0: negative, 1: positive}}
 
 yahoo:
   about: Questions and answers in 10 topics; the 60,000 rows of the test split.
@@ -290,6 +308,7 @@ twitsent:
     text: 5
     label: 0
     language: en
+    descriptions: {0: negative, 4: positive}
 
 news:
   about: HuffPost headlines and summaries; the 10 largest of 42 categories.

@@ -5,6 +5,7 @@ rule read:
     output:
         rows=layout.ROWS,
         splits=layout.SPLITS,
+        unlabelled=layout.UNLABELLED,
         receipt=layout.RECEIPT["read"],
     log:
         layout.LOG["read"],

@@ -8,12 +8,14 @@ import string
 import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pandas as pd
 import yaml
 
 from augbench.storage.downloads.gensim_environment import gensim_python
 
+FORMATS = Path(__file__).parent / "formats"
 TOPICS = {
     "shipping": "parcel courier delivery package address box late lost",
     "billing": "invoice refund charge payment price card money fee",

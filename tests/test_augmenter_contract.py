@@ -62,7 +62,7 @@ def rows_of(*texts):
 def test_it_is_described_and_its_settings_survive_json(make, name):
     augmenter = make(name)
     assert augmenter.summary().endswith(".") and (
-        augmenter.citation or name in ("duplicate", "llm", "chain")
+        augmenter.citation or name in ("duplicate", "llm", "chain", "names")
     )
     assert not contract.survives_json(augmenter)
 

@@ -1,3 +1,4 @@
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +12,7 @@ from augbench.classifiers import CLASSIFIERS, sequences
 from augbench.classifiers.base import FitRequest, cross_entropy
 from augbench.classifiers.saving import load_weights, save_weights
 from augbench.corpus.labels import class_numbers
-from augbench.corpus.pool import RowPool
+from augbench.corpus.pool import Encoded, RowPool
 from tests.made import multi_label_tickets, tickets
 
 NOTHING = np.empty(0, int)
@@ -28,11 +29,15 @@ SMALL = {
 
 
 def small(name):
-    return CLASSIFIERS[name](**SMALL.get(name, {}))
+    return CLASSIFIERS[name](**SMALL.get(name.removesuffix("_blend"), {}))
 
 
-def read_as(reads, texts):
+def read_as(reads, texts, vectors):
     """The other language writes its texts backwards."""
+    if reads == "both":
+        return Encoded(texts.to_numpy(object), (vectors[:, :8], vectors[:, 8:] / 50 + 1))
+    if reads == "vectors":
+        return vectors
     pairs = np.column_stack([texts.to_numpy(object), texts.str[::-1].to_numpy(object)])
     return pairs if reads == "pairs" else pairs[:, 0]
 
@@ -48,7 +53,7 @@ def multi_label_pool(reads):
     marks = np.pad(class_numbers(rows["label"])[1], ((0, 0), (0, 2))) | [0, 0, 0, 0, 1]
     noise = np.random.default_rng(0).normal(size=(150, 12))
     vectors = (4 * marks @ np.eye(5, 12) + noise).astype(np.float32)
-    features = vectors if reads == "vectors" else read_as(reads, rows["text"])
+    features = read_as(reads, rows["text"], vectors)
     targets = marks.astype(np.float32)
     return replace(real_pool(reads), features=features, targets=targets, multi_label=True)
 
@@ -57,7 +62,7 @@ def real_pool(reads, classes=3):
     labels = np.arange(150) % 3 % classes
     noise = np.random.default_rng(0).normal(size=(150, 12))
     vectors = (2 * np.eye(12)[labels] + noise + 3).astype(np.float32)
-    features = vectors if reads == "vectors" else read_as(reads, tickets(150)["text"])
+    features = read_as(reads, tickets(150)["text"], vectors)
     targets = np.eye(classes, dtype=np.float32)[labels]
     return RowPool(
         features, targets, np.arange(150)[:, None], np.zeros(150, int), np.zeros(150, bool)
@@ -111,8 +116,12 @@ class TestEveryClassifier:
     def test_test_rows_have_no_effect_on_the_weights(self, name):
         classifier = small(name)
         pool = real_pool(classifier.reads)
-        features, targets = pool.features.copy(), pool.targets.copy()
-        features[TEST], targets[TEST] = features[TEST] * 2, targets[TEST][::-1]
+        features, targets = deepcopy(pool.features), pool.targets.copy()
+        for own in (
+            (features.texts, *features.vectors) if classifier.reads == "both" else [features]
+        ):
+            own[TEST] *= 2
+        targets[TEST] = targets[TEST][::-1]
         first = fitted(classifier, pool, fit_of()).weights
         second = fitted(
             classifier, replace(pool, features=features, targets=targets), fit_of()
@@ -127,7 +136,7 @@ class TestEveryClassifier:
         assert set(result.probabilities.argmax(axis=1)) == {1, 2}
 
 
-@pytest.mark.parametrize("name", ["tfidf", "linear"])
+@pytest.mark.parametrize("name", ["tfidf", "linear", "blend"])
 def test_duplicates_equal_the_baseline_and_changed_copies_share_their_rows_weight(name):
     classifier = CLASSIFIERS[name]()
     pool, twice = real_pool(classifier.reads), np.tile(np.arange(150), 2)

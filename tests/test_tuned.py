@@ -47,7 +47,7 @@ def test_calibration_undoes_a_known_distortion(multi_label):
 def test_it_is_scored_in_the_precision_that_it_is_exported_in(tiny_bert, tmp_path):
     model, pool = Tuned(**QUICK, encoder=tiny_bert), real_pool("text")
     result = fitted(model, pool, fit_of(epochs=5))
-    alone, head, settings = model.portable(result.weights, tmp_path)
+    alone, head, settings, _ = model.portable(result.weights, tmp_path)
     vectors = Encoder(settings, "cpu").encode(pool.features[TEST].tolist())
     assert settings.precision == "int8"
     np.testing.assert_allclose(alone.probabilities(head, vectors), result.probabilities, atol=1e-6)
@@ -81,9 +81,9 @@ def test_which_arms_it_gets(classifiers, expected):
 def test_a_files_study_has_it_unless_quick_and_says_what_it_will_take(tmp_path):
     made.tickets(60).to_csv(tmp_path / "a.csv", index=False)
     printed = made.augbench("run", "a.csv", "--out", "out", "--", "-n", cwd=tmp_path)
-    assert "385 fits (125 of tfidf, 125 of linear, 125 of mlp, 10 of tuned), about" in printed
+    assert "110 fits (100 of blend, 10 of tuned), about" in printed
     made.augbench("run", "a.csv", "--out", "out", "--quick", "--", "-n", cwd=tmp_path)
-    assert read_settings(tmp_path / "out/study.yaml")["classifiers"] == ["tfidf", "linear", "mlp"]
+    assert read_settings(tmp_path / "out/study.yaml")["classifiers"] == ["blend"]
 
 
 def test_a_study_fits_it_twice_a_fold_and_its_export_needs_nothing_else(

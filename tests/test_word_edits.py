@@ -191,3 +191,18 @@ def test_nltks_private_method_still_gives_every_base_form():
     asked = [("glasses", "n"), ("saw", "v"), ("geese", "n"), ("xyzzy", "n")]
     expected = [["glasses", "glass"], ["saw", "see"], ["goose"], []]
     assert [lexicon.base_forms(*pair) for pair in asked] == expected
+
+
+def test_a_typo_is_one_slip_within_a_plain_word():
+    from nltk import edit_distance
+
+    text = "Please note that Anna never paid the €30 for ORDER_7 at www.shop.com, thanks"
+    copies = augbench.augment([text], "typos", 100, rate=0.3)["text"]
+    pairs = {
+        p for copy in copies for p in zip(text.split(), copy.split(), strict=True) if p[0] != p[1]
+    }
+    assert {word for word, _ in pairs} == {"Please", "note", "that", "paid", "thanks"}
+    assert {edit_distance(*pair, transpositions=True) for pair in pairs} == {1}
+    slips = {slip for word, slip in pairs if word == "note"}
+    assert {"ntoe", "nte", "noote"} <= slips and "not" not in slips
+    assert {slip[1] for slip in slips if len(slip) == 4 and slip.endswith("te")} <= set("ipkl")

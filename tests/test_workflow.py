@@ -190,7 +190,7 @@ def test_the_default_study_in_its_quick_form(tmp_path, monkeypatch):
     settings["evaluation"]["repeats"] = 1
     made.augbench("run", made.write_study(tmp_path, **settings), "--cores", 2)
     board = pd.read_csv(tmp_path / "results" / "leaderboard.csv")
-    assert len(board) == 15 and board["accuracy"].min() > 0.5
+    assert len(board) == 4 and board["accuracy"].min() > 0.7
     model = augbench.load(tmp_path / "results" / "models" / "trec")
     assert model.predict(["Who wrote Hamlet ?", "How many legs has a spider ?"]).tolist() == [
         "HUM",

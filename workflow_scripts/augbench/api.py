@@ -105,7 +105,8 @@ def text_augmenter(
     except ValidationError as error:
         raise explained(error, "") from None
     if not isinstance(augmenter, TextAugmenter):
-        raise UserError(f"{augmenter.id} makes vectors, not texts. Use it in a study.")
+        made = "new rows, not copies" if augmenter.makes == "rows" else "vectors, not texts"
+        raise UserError(f"{augmenter.id} makes {made}. Use it in a study.")
     return augmenter
 
 

@@ -17,6 +17,8 @@ from augbench.engines.settings import EncoderSettings, Vectors
 
 #: A checkpoint or regularisation, or one for each stage of training.
 Chosen = Any
+#: `both` is the texts with the vectors of the classifier's `frozen_encoders`.
+Reads = Literal["text", "vectors", "pairs", "both"]
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class FitOutput:
     weights: Weights
     #: Each ablation's probabilities.
     controls: dict[str, np.ndarray] = field(default_factory=dict)
+    #: Of a mean of two models: the costly one's own output.
+    first_half: "FitOutput | None" = None
 
 
 class Portable(NamedTuple):
@@ -70,6 +74,8 @@ class Portable(NamedTuple):
     weights: Weights
     #: One that it trained, whose vectors it now reads.
     encoder: EncoderSettings | None = None
+    #: Those whose vectors it reads beside the texts.
+    encoders: tuple[EncoderSettings, ...] = ()
 
 
 class Classifier(Contender):
@@ -79,7 +85,7 @@ class Classifier(Contender):
     #: Fits only the first few repeats of the evaluation.
     repeats: PositiveInt | None = None
 
-    reads: ClassVar[Literal["text", "vectors", "pairs"]]
+    reads: ClassVar[Reads]
     gains_from_gpu: ClassVar[bool] = False
     #: Whether a fit takes minutes, and gains from several cores.
     costly: ClassVar[bool] = False
@@ -93,9 +99,12 @@ class Classifier(Contender):
         """Whether it tries only the best arm of the study's other classifiers."""
         return False
 
-    def with_encoder(self, encoder: EncoderSettings) -> Self:
-        """With the data set's encoder, if it trains one."""
+    def with_encoder(self, encoder: EncoderSettings, language: str) -> Self:
+        """With the data set's encoder, if it has a setting for one."""
         return self
+
+    def frozen_encoders(self) -> tuple[EncoderSettings, ...]:
+        return ()
 
     def languages(self, source: str) -> list[str]:
         """Of what it reads."""
@@ -120,7 +129,7 @@ class Classifier(Contender):
         """The fits' results, in order. Each depends only on its own rows and seed."""
         raise NotImplementedError
 
-    def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
+    def probabilities(self, weights: Weights, features: Any) -> np.ndarray:
         """Rows x classes, on any machine, as an exported model predicts."""
         raise NotImplementedError
 

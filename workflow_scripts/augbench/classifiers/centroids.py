@@ -19,11 +19,12 @@ WARM_UP, HEAD_RATE, WEIGHT_DECAY = 0.1, 10, 0.01
 
 class Centroids(Network):
     def __init__(
-        self, encoder: Encoder, classes: int, multi_label: bool, learning_rate: float
+        self, encoder: Encoder, classes: int, multi_label: bool, learning_rate: float, halved: bool
     ) -> None:
+        """If `halved`, products are taken in bfloat16. The weights stay in float32."""
         super().__init__(multi_label)
         self.padded, self.learning_rate = encoder.model.padded, learning_rate
-        self.pooling, self.pieces = encoder.pooling, 1
+        self.pooling, self.pieces, self.halved = encoder.pooling, 1, halved
         self.body = encoder.model.load_torch("AutoModel", "cpu", "float32")
         # They are half of a small encoder, and a few hundred rows would move only a few of them.
         self.body.get_input_embeddings().requires_grad_(False)
@@ -36,11 +37,13 @@ class Centroids(Network):
 
     def embedded(self, texts: np.ndarray) -> torch.Tensor:
         parts, pooled = token_batches(list(map(len, texts)), PART_TOKENS[self.device.type]), []
-        for rows in parts:
-            tokens, mask = self.padded(texts[rows].tolist(), self.device)
-            hidden = self.body(tokens, attention_mask=mask).last_hidden_state
-            # Dense modules are not trained, and go into the export as they are.
-            pooled.append(self.pooling(hidden, list(map(len, texts[rows]))))
+        # Around all parts, so that the weights are converted once.
+        with torch.autocast(self.device.type, torch.bfloat16, self.halved):
+            for rows in parts:
+                tokens, mask = self.padded(texts[rows].tolist(), self.device)
+                hidden = self.body(tokens, attention_mask=mask).last_hidden_state.float()
+                # Dense modules are not trained, and go into the export as they are.
+                pooled.append(self.pooling(hidden, list(map(len, texts[rows]))).float())
         return normalize(torch.cat(pooled))[np.argsort(np.concatenate(parts))]
 
     def learn(self, inputs: np.ndarray, targets: torch.Tensor) -> None:

@@ -1,4 +1,4 @@
-"""What `tfidf` and `linear` share: row weights, the choice of regularisation, and prediction."""
+"""What the logistic regressions share: row weights, the choice of regularisation, prediction."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -30,11 +30,10 @@ class Logistic(Classifier):
     def tuned(self, solve: Solver, pool: RowPool, fit: FitRequest, features: Any) -> Candidate:
         """`features` are the validation rows'."""
         present, targets = learnable(pool, fit), pool.targets[fit.validation]
-        constant = np.where(pool.targets[fit.rows[0]] > 0.5, CERTAIN, -CERTAIN).astype(np.float32)
 
         def fit_with(c: float) -> Candidate:
             weight = np.zeros((features.shape[1], len(present)), np.float32)
-            bias = constant.copy()
+            bias = constant_logits(pool, fit)
             if present.any():
                 weight[:, present], bias[present] = solve(c)
             arrays = {"weight": weight, "bias": bias}
@@ -58,6 +57,11 @@ def learnable(pool: RowPool, fit: FitRequest) -> np.ndarray:
     return np.asarray(targets.max(axis=0) - targets.min(axis=0) > 1e-4)
 
 
+def constant_logits(pool: RowPool, fit: FitRequest) -> np.ndarray:
+    """For the classes that are not `learnable`."""
+    return np.where(pool.targets[fit.rows[0]] > 0.5, CERTAIN, -CERTAIN).astype(np.float32)
+
+
 def predict(arrays: dict[str, np.ndarray], features: Any, multi_label: bool) -> np.ndarray:
     return activated(features @ arrays["weight"] + arrays["bias"], multi_label)
 
@@ -72,7 +76,7 @@ def shared_weights(pool: RowPool, fit: FitRequest) -> tuple[np.ndarray, np.ndarr
     rows, counts = np.unique(
         np.where(pool.changed[fit.rows], fit.rows, sources), return_counts=True
     )
-    shares = counts / np.bincount(sources)[pool.sources[rows, 0]]
+    shares = counts / np.bincount(sources)[pool.sources[rows, 0]] * pool.weight_of(rows)
     if not fit.balanced:
         return rows, shares
     # A class weighs as much as its rows and copies together, and all weights keep their sum.

@@ -13,7 +13,7 @@ from augbench.engines.hardware import Device
 
 # Words, single marks and emoji; scripts without spaces go by the character.
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_TOKEN = regex.compile(rf"[^\W{_UNSPACED}]+|\S")
+TOKEN = regex.compile(rf"[^\W{_UNSPACED}]+|\S")
 # Counted beside the pool, so that there is a column even if preprocessing left no words.
 ALWAYS = "."
 
@@ -38,8 +38,7 @@ class Tfidf(Logistic):
             known = np.flatnonzero(frequency) if frequency.any() else np.array([0])
             idf = (np.log((1 + shares.sum()) / (1 + frequency[known])) + 1).astype(np.float32)
             train, validation, scored = (
-                _weighted(counts[part][:, known], idf)
-                for part in (rows, fit.validation, fit.scored)
+                weighted(counts[part][:, known], idf) for part in (rows, fit.validation, fit.scored)
             )
             merge = _merging(train)
             if pool.multi_label:
@@ -53,14 +52,14 @@ class Tfidf(Logistic):
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
         counts = self._counter(weights.vocabulary).transform(features)
-        features = _weighted(counts, weights.arrays["idf"])
+        features = weighted(counts, weights.arrays["idf"])
         return predict(weights.arrays, features, weights.multi_label)
 
     def _counter(self, vocabulary: list[str] | None = None) -> Any:
         from sklearn.feature_extraction.text import CountVectorizer
 
         return CountVectorizer(
-            tokenizer=_TOKEN.findall,
+            tokenizer=TOKEN.findall,
             token_pattern=None,
             ngram_range=(1, self.ngrams),
             vocabulary=vocabulary,
@@ -112,7 +111,7 @@ def _merging(features: Any) -> Any:
     return csr_array((sizes[groups].astype(np.float32) ** -0.5, (np.arange(len(groups)), groups)))
 
 
-def _weighted(counts: Any, idf: np.ndarray) -> Any:
+def weighted(counts: Any, idf: np.ndarray) -> Any:
     """Sublinear term frequency times idf, with rows of length 1."""
     from sklearn.preprocessing import normalize
 

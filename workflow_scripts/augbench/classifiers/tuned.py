@@ -2,7 +2,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
@@ -12,6 +12,7 @@ from augbench.classifiers.base import (
     FitOutput,
     FitRequest,
     Portable,
+    Reads,
     SteppedClassifier,
     Stopping,
     Weights,
@@ -21,7 +22,7 @@ from augbench.classifiers.calibration import best_sharpness
 from augbench.classifiers.sequences import Budget
 from augbench.common.settings import Asset
 from augbench.corpus.pool import RowPool
-from augbench.engines.hardware import Device, choose_device
+from augbench.engines.hardware import Device, choose_device, fast_precision
 from augbench.engines.settings import EncoderSettings
 from augbench.storage import atomic, paths
 
@@ -45,15 +46,15 @@ class Tuned(SteppedClassifier):
     epochs: PositiveInt = 5
     least_updates: NonNegativeInt = 60
     most_updates: PositiveInt = 1000
-    reads = "text"
-    version = 2
+    reads: ClassVar[Reads] = "text"
+    version = 3
     gains_from_gpu = costly = True
 
     @property
     def follows_others(self) -> bool:
         return self.arms == "best"
 
-    def with_encoder(self, encoder: EncoderSettings) -> Self:
+    def with_encoder(self, encoder: EncoderSettings, language: str) -> Self:
         return self.model_copy(update={"encoder": self.encoder or encoder})
 
     def assets(self) -> list[Asset]:
@@ -97,7 +98,7 @@ class Tuned(SteppedClassifier):
             )
             yield FitOutput(found, sharpness, Weights(arrays, multi_label=pool.multi_label))
 
-    def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
+    def probabilities(self, weights: Weights, features: Any) -> np.ndarray:
         """Of texts or, once exported, of the tuned encoder's vectors."""
         if features.dtype == object:
             encoder = self._encoder("cpu")
@@ -141,7 +142,8 @@ class Tuned(SteppedClassifier):
         if precision == "auto":
             # Fixed here, as either runs alike on any machine.
             precision = "int8" if Encoder(settings, "cpu").precision == "int8" else "float32"
-        return settings.model_copy(update={"model": str(folder), "precision": precision})
+        fixed = {"model": str(folder), "precision": precision, "prefix": base.prefix}
+        return settings.model_copy(update=fixed)
 
     def _encoder(self, device: Device) -> "Encoder":
         from augbench.engines.encoder import Encoder
@@ -152,7 +154,9 @@ class Tuned(SteppedClassifier):
     def _network(self, encoder: "Encoder", classes: int, multi_label: bool) -> "Centroids":
         from augbench.classifiers.centroids import Centroids
 
-        return Centroids(encoder, classes, multi_label, self.learning_rate)
+        exact = self.encoder and self.encoder.precision == "float32"
+        halved = not exact and fast_precision(encoder.backbone.device, int8=False) == "bfloat16"
+        return Centroids(encoder, classes, multi_label, self.learning_rate, halved)
 
     def _loaded(self, encoder: "Encoder", weights: Weights) -> "Centroids":
         network = self._network(encoder, len(weights.arrays["bias"]), weights.multi_label)

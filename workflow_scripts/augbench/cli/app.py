@@ -81,6 +81,9 @@ def run(
         bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")
     ] = None,
     test: Annotated[Path | None, Option(help="A file of test rows, in place of folds.")] = None,
+    unlabelled: Annotated[
+        Path | None, Option(help="A file of texts without labels, to learn from too.")
+    ] = None,
     sample: Annotated[int | None, Option(help="Use this many rows.")] = None,
     folds: Annotated[int | None, Option(help="Folds of cross-validation.  [default: 5]")] = None,
     encoder: Annotated[str | None, Option(help="A hub name or a folder.")] = None,
@@ -102,7 +105,8 @@ def run(
     from augbench.workflow.machine import check_system
 
     check_system()
-    dataset = options_of(Origin, context) | given(test=test and str(test.resolve()))
+    others = {"test": test, "unlabelled": unlabelled}
+    dataset = options_of(Origin, context) | {k: str(f.resolve()) for k, f in others.items() if f}
     if no_time:
         if time is not None or day_first is not None:
             raise UserError("--no-time ignores the dates. Leave out the other options for them.")

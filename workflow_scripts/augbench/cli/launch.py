@@ -19,10 +19,9 @@ from augbench.common.progress import MEGABYTE, say
 from augbench.common.settings import checked
 from augbench.corpus.settings import Reading
 from augbench.engines import hardware
-from augbench.engines.settings import MULTILINGUAL_ENCODER
+from augbench.engines.settings import MULTILINGUAL_ENCODER, STRONGER_ENCODER
 from augbench.storage import atomic, paths
 from augbench.study.loading import change_settings, load_study, read_settings
-from augbench.study.schema import USUAL_CLASSIFIERS
 from augbench.workflow import layout
 from augbench.workflow.folder import OUTPUT_VARIABLE, check_owner, closing_words
 
@@ -62,13 +61,12 @@ def study_for_file(
     if before:
         settings = _with_options(before, file, data, dataset, shared)
     else:
-        found, suggested = _inspect(data, dataset)
+        found, language = _inspect(data, dataset)
         name = regex.sub(r"[^\w.-]+", "_", data_name(data)).strip("._-")[:80] or "data"
         own = {"path": _path_from(out, data), **dataset, **found}
-        settings = {"datasets": {name: own}, "classifiers": [*USUAL_CLASSIFIERS, "tuned"], **shared}
-        if suggested and "encoder" not in shared:
-            say(f"The texts are not all English, so the encoder is {suggested}.")
-            settings["encoder"] = suggested
+        settings = {"datasets": {name: own}, **_choices(language), **shared}
+        if language != "en" and "encoder" not in shared:
+            say(f"The texts are not all English, so the encoder is {settings['encoder']}.")
     study = load_study(settings, file)
     if not any(model.costly for model in study.classifiers):
         if not quick:
@@ -79,7 +77,7 @@ def study_for_file(
             listed if isinstance(listed, list) else [listed], study.classifiers, strict=True
         )
         cheap = [given for given, model in pairs if not model.costly]
-        settings["classifiers"] = cheap or list(USUAL_CLASSIFIERS)
+        settings["classifiers"] = cheap or ["blend"]
     if settings != before:
         check_owner(load_study(settings, file).output, file)
         if before:
@@ -87,6 +85,16 @@ def study_for_file(
         else:
             atomic.write_text(file, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
     return file
+
+
+def _choices(language: str) -> dict[str, Any]:
+    """Those with a chance to gain, and the best known of the word edits that the language has."""
+    english = language == "en"
+    return {
+        "augmenters": ["names", "self_training", "eda" if english else "aeda"],
+        "classifiers": ["blend", "tuned"],
+        "encoder": STRONGER_ENCODER if english else MULTILINGUAL_ENCODER,
+    }
 
 
 def _with_options(
@@ -117,8 +125,8 @@ def _path_from(out: Path, data: Path) -> str:
     return str(relative if relative.parts.count("..") <= 1 else data.resolve())
 
 
-def _inspect(data: Path, options: Mapping[str, Any]) -> tuple[dict[str, Any], str | None]:
-    """The file's text and label columns, and an encoder if the default would not do."""
+def _inspect(data: Path, options: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
+    """The file's text and label columns, and its language."""
     from augbench.corpus.rows import read_rows
     from augbench.text.language import detect_language
 
@@ -130,10 +138,7 @@ def _inspect(data: Path, options: Mapping[str, Any]) -> tuple[dict[str, Any], st
     for note in (note for note in rows.notes if not note.startswith("Took the ")):
         say(note)
     language = options.get("language") or detect_language(rows.frame["text"].tolist())
-    return {
-        "text": rows.text,
-        "label": rows.label,
-    }, None if language == "en" else MULTILINGUAL_ENCODER
+    return {"text": rows.text, "label": rows.label}, language
 
 
 def _default_profile() -> list[str]:

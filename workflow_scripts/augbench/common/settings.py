@@ -135,6 +135,9 @@ class Contender(Method):
     #: What paths and tables show. By default the name.
     id: Name = "unnamed"
 
+    #: Above 0 if it gains on most data sets. The highest is exported unless it is clearly beaten.
+    standing: ClassVar[int] = 0
+
     @model_validator(mode="before")
     @classmethod
     def _id_is_the_name(cls, given: Any) -> Any:

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from augbench.common.errors import UserError, counted, some, unknown
+from augbench.corpus.gathering import gathered
 from augbench.corpus.label_cells import LabelType, list_hint, one_spelling
 from augbench.corpus.labels import class_numbers, rarest_label
 from augbench.corpus.rows import Rows, read_rows
@@ -23,6 +24,7 @@ from augbench.corpus.splits import (
     unscored_classes,
 )
 from augbench.corpus.units import find_units, with_near_duplicates
+from augbench.corpus.unlabelled import Unlabelled
 from augbench.storage.hashing import seed_from
 from augbench.text.language import detect_language
 from augbench.text.segmenting import normalised
@@ -42,6 +44,7 @@ class Prepared:
     text_column: Column | list[Column]
     label_type: LabelType
     notes: list[str]
+    unlabelled: Unlabelled
 
 
 def prepare(origin: Origin, design: Evaluation, seed: int, published: bool = False) -> Prepared:
@@ -81,8 +84,8 @@ def prepare(origin: Origin, design: Evaluation, seed: int, published: bool = Fal
     pa.default_memory_pool().release_unused()
     texts, given = frame["text"].tolist(), frame["given"].to_numpy()
     classes, labels = class_numbers(frame["label"])
-    groups = [frame[column].fillna("").tolist() for column in GROUPS if column in frame]
-    units = find_units(texts, *groups)
+    groups = [column for column in GROUPS if column in frame]
+    units = find_units(texts, *(frame[column].fillna("").tolist() for column in groups))
     if len(classes) > 1 and not (published and design.split):
         units = with_near_duplicates(units, texts, rarest_label(labels))
     notes += _grouped(units)
@@ -98,7 +101,9 @@ def prepare(origin: Origin, design: Evaluation, seed: int, published: bool = Fal
     splits = make_splits(labels, units, given == TEST, design, seed, given == VALIDATION)
     language = origin.language or detect_language(texts)
     rows = frame.drop(columns=[*GROUPS, "given"], errors="ignore")
-    return Prepared(rows, splits, records, language, read.text, read.label_type, notes)
+    unlabelled, said = gathered(origin, read, frame, rarest_label(labels), groups)
+    found = (records, language, read.text, read.label_type, notes + said)
+    return Prepared(rows, splits, *found, unlabelled)
 
 
 def _grouped(units: np.ndarray) -> list[str]:

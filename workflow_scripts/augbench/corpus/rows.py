@@ -10,9 +10,9 @@ from augbench.corpus.annotations import asked_question, only_question, read_anno
 from augbench.corpus.exports.base import UNLABELLED
 from augbench.corpus.label_cells import LabelType, as_labels, label_columns, label_sets, label_type
 from augbench.corpus.labels import Label
-from augbench.corpus.records import LABEL_NAMES, plain
-from augbench.corpus.settings import Column, Reading
-from augbench.corpus.table import Table, read_table
+from augbench.corpus.records import LABEL_NAMES, Request, plain
+from augbench.corpus.settings import Column, Reading, as_list
+from augbench.corpus.table import Table, read_parts, read_table
 from augbench.corpus.times import holds_dates, read_times
 
 MAX_CHARACTERS = 100_000
@@ -33,6 +33,8 @@ class Rows:
     time: Column | None = None
     #: What a typed format gave the labels. In the frame they are always strings.
     label_type: LabelType = "str"
+    #: The rows that have a text but no label, with the same columns.
+    unlabelled: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def multi_label(self) -> bool:
@@ -84,11 +86,13 @@ def read_rows(path: Path, how: Reading, labelled: bool = True) -> Rows:
         frame["time"] = times.values
     blank = frame.index[frame["text"].str.strip() == ""]
     skipped = {"with no text": blank, "with the header again": _headers(table, text_columns[0])}
+    unlabelled = frame[:0]
     for reason, rows in (skipped | (own.skipped if own else {})).items():
         if len(rows := frame.index.intersection(rows)):
             table.notes.append(
                 f"Skipped {counted(len(rows), 'row')} {reason} ({table.place(rows)})."
             )
+            unlabelled = frame.loc[rows] if reason == UNLABELLED else unlabelled
             frame = frame.drop(rows)
         if frame.empty:
             role = "text" if len(blank) == len(texts) else "label"
@@ -101,7 +105,23 @@ def read_rows(path: Path, how: Reading, labelled: bool = True) -> Rows:
         table.notes,
         table.column_name(times.column) if times else None,
         own.type if own else "str",
+        unlabelled,
     )
+
+
+def read_texts(
+    path: Path, beside: Reading, text: Column | list[Column]
+) -> tuple[pd.DataFrame, list[str]]:
+    """The texts, and any groups, of a file that goes with a labelled one but may differ in form."""
+    request = Request(Reading(encoding=beside.encoding), False, as_list(text)[0], whole_lines=True)
+    table = next(read_parts(path, request))
+    grouped = beside.group is not None and table.has_named([beside.group])
+    groups = table.find_all(beside.group if grouped else None, "group")
+    columns = table.text_columns(text if table.has_named(as_list(text)) else None, set(groups))
+    frame = pd.DataFrame({"text": pd.array(checked_texts(table, columns), "str")})
+    for column in groups:
+        frame["group"] = pd.Series(table.fields[column].cells, dtype="str").str.strip()
+    return frame[frame["text"].str.strip() != ""], table.notes
 
 
 def _headers(table: Table, column: int) -> list[int]:

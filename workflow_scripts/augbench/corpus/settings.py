@@ -19,7 +19,7 @@ from augbench.common.settings import ClassName, LanguageCode, Pattern, Settings
 #: A name in the header, or a 0-based number.
 Column = NonNegativeInt | str
 #: The keys of a data set that name files.
-FILES = ("path", "test", "dev")
+FILES = ("path", "test", "dev", "unlabelled")
 
 
 def _pairs(given: Any) -> Any:
@@ -112,6 +112,8 @@ class Origin(Reading):
     test: Path | None = None
     #: With `test`: validation rows, in place of a share of the training rows.
     dev: Path | None = None
+    #: A file of texts without labels, for `self_training`. Such rows of `path` count too.
+    unlabelled: Path | None = None
     #: Uses this many rows, in the classes' proportions but with enough of each for the folds. A
     #: file that grows keeps nearly the same sample.
     sample: PositiveInt | None = None

@@ -1,5 +1,6 @@
 """Turns texts into vectors."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -12,12 +13,14 @@ from augbench.engines.batching import in_order, run_batches, token_batches
 from augbench.engines.hardware import Device
 from augbench.engines.pooling import Pooling
 from augbench.engines.settings import EncoderSettings
+from augbench.storage.downloads.models import find_model
 from augbench.storage.hashing import digest
 from augbench.storage.store import Store
 
 VERSION = 1
 # Texts are tokenised and sorted this many at a time, which bounds memory.
 WINDOW = 4096
+E5 = re.compile(r"intfloat/(multilingual-)?e5-(small|base|large)(-v2|-unsupervised)?(@.+)?")
 
 
 class Encoder:
@@ -25,13 +28,19 @@ class Encoder:
         self.backbone = Backbone(settings.model, settings.precision, device)
         self.model, self.precision = self.backbone.model, self.backbone.precision
         self.pooling = Pooling(settings.model, self.model.files)
+        self.prefix = prefix_of(settings)
         own_limit = self.model.files.json("sentence_bert_config.json").get("max_seq_length")
         self.max_tokens = min(settings.max_tokens or own_limit or 512, self.model.max_tokens)
         self.identity = {
             "version": VERSION,
             "max_tokens": self.max_tokens,
             **self.backbone.identity,
+            **({"prefix": self.prefix} if self.prefix else {}),
         }
+        if self.prefix and not self.pooling.with_prefix:
+            # Its own end token is none of a text's.
+            alone = self._tokenizer.encode(self.prefix)
+            self.pooling.skipped = len(alone) - alone.special_tokens_mask[-1]
         self.store = Store("vectors", self.identity)
 
     def stored(self, texts: Sequence[str]) -> np.ndarray:
@@ -68,11 +77,12 @@ class Encoder:
     def count_cut(self, texts: Sequence[str]) -> int:
         """How many of the texts fill all the tokens that the model reads."""
         # Byte-level vocabularies spend at most a token a byte.
-        long = [text for text in texts if len(text.encode()) > self.max_tokens - 3]
+        whole = (self.prefix + text for text in texts)
+        long = [text for text in whole if len(text.encode()) > self.max_tokens - 3]
         return sum(len(self._tokenizer.encode(text)) == self.max_tokens for text in long)
 
     def token_ids(self, texts: Iterable[str]) -> list[list[int]]:
-        encodings = self._tokenizer.encode_batch_fast([text.strip() for text in texts])
+        encodings = self._tokenizer.encode_batch_fast([self.prefix + t.strip() for t in texts])
         # A tokenizer that adds no special tokens gives nothing for an empty text.
         return [encoding.ids or [0] for encoding in encodings]
 
@@ -99,6 +109,17 @@ class Encoder:
         trainee.torch_model.set_attn_implementation("eager")
         trainee.torch_model.train()
         return trainee
+
+
+def prefix_of(settings: EncoderSettings) -> str:
+    if settings.prefix is not None:
+        return settings.prefix
+    own = find_model(settings.model).json("config_sentence_transformers.json")
+    prompts = {name.lower(): text for name, text in (own.get("prompts") or {}).items()}
+    uses = (str(own.get("default_prompt_name")).lower(), "classification", "query")
+    # E5 states its prefix only in the prose of its model cards.
+    usual = "query: " if E5.fullmatch(settings.model) else ""
+    return next(filter(None, map(prompts.get, uses)), usual)
 
 
 def vector_table(vectors: np.ndarray) -> pa.Table:

@@ -44,14 +44,16 @@ class Pooling:
     """A plain transformers model gets the mean of its last layer."""
 
     def __init__(self, name: str, files: ModelFiles) -> None:
-        self.modes = ["mean"]
+        self.modes, self.with_prefix = ["mean"], True
+        #: How many tokens at the start are left out.
+        self.skipped = 0
         self.layers: list[Callable[[Any], Any]] = []
         for module in files.json("modules.json"):
             kind, folder = module["type"].rpartition(".")[2], module["path"]
             settings = files.json(f"{folder}/config.json") if folder else {}
             activation = settings.get("activation_function", "Tanh").rpartition(".")[2]
             if kind == "Pooling" and set(modes := _modes(settings)) <= set(FLAGS.values()):
-                self.modes = modes
+                self.modes, self.with_prefix = modes, settings.get("include_prompt", True)
             elif kind == "Dense" and activation in ACTIVATIONS:
                 weights = load_file(files.folder / folder / "model.safetensors")
                 self.layers.append(partial(_dense, weights, activation, settings))
@@ -66,7 +68,9 @@ class Pooling:
     def __call__(self, hidden: Any, lengths: Sequence[int]) -> Any:
         """`hidden` is texts x tokens x width, padded at the right."""
         library, pooled = _library(hidden), []
-        place, length = np.arange(1, hidden.shape[1] + 1), np.array(lengths)[:, None]
+        skipped = min(self.skipped, min(lengths) - 1)
+        hidden, length = hidden[:, skipped:], np.array(lengths)[:, None] - skipped
+        place = np.arange(1, hidden.shape[1] + 1)
         for mode in self.modes:
             if mode == "max":
                 lowered = _like(hidden, np.where(place <= length, 0, -np.inf))[..., None]

@@ -16,6 +16,7 @@ from pydantic import (
 from augbench.common.settings import Asset, LanguageCode, Settings, located
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+STRONGER_ENCODER = "intfloat/e5-small-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -116,8 +117,22 @@ class EncoderSettings(Settings):
     precision: Precision = "auto"
     #: Longer texts are cut. By default the model's own limit.
     max_tokens: int | None = Field(None, ge=8)
+    #: Put before each text. By default the prompt in the model's files, or "query: " for E5.
+    prefix: str | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _name_alone(cls, given: Any) -> Any:
         return {"model": given} if isinstance(given, str) else given
+
+
+def partners_of(encoder: EncoderSettings, language: str) -> tuple[EncoderSettings, ...]:
+    """What `blend` reads. A user's own encoder stays alone, as it may be all that is at hand."""
+    usual = [DEFAULT_ENCODER, STRONGER_ENCODER]
+    if encoder.model not in usual:
+        return (encoder,)
+    shared = encoder.model_dump(include={"precision", "max_tokens"})
+    return tuple(
+        encoder if name == encoder.model else EncoderSettings(model=name, **shared)
+        for name in (usual if language == "en" else [MULTILINGUAL_ENCODER])
+    )

@@ -1,4 +1,4 @@
-"""Chooses an arm from validation rows alone."""
+"""Chooses an arm from validation rows alone, and from what is known to gain on most data sets."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -7,6 +7,9 @@ from augbench.corpus.labels import Metric
 from augbench.experiment.analysis.intervals import Design, Scores
 from augbench.experiment.outcomes import ArmPredictions
 from augbench.study.arms import Arm
+
+# By how many standard errors an arm must lead one that has standing, and any other.
+CLEAR_LEAD, LEAD = 2, 1
 
 
 def validation_scores(
@@ -25,18 +28,43 @@ def validation_scores(
 def best_augmented(
     outcomes: Mapping[Arm, ArmPredictions], design: Design, metric: Metric, splits: Iterable[int]
 ) -> Arm:
-    """The arm with the best score, however slight its lead; without validation rows, the first."""
-    scores, _ = validation_scores(outcomes, design, metric, splits)
-    return max(scores, key=lambda arm: scores[arm].per_split.mean(), default=next(iter(outcomes)))
+    """One with standing, unless clearly beaten. Else the best, however slight its lead."""
+    scores, part = validation_scores(outcomes, design, metric, splits)
+    favourite = max(outcomes, key=lambda arm: (arm.standing, arm.classifier.standing))
+    if not scores:
+        return favourite
+    if favourite.standing:
+        return _unless_beaten(favourite, scores, part, CLEAR_LEAD)
+    return max(scores, key=lambda arm: scores[arm].per_split.mean())
 
 
-def choose(scores: Mapping[Arm, Scores], design: Design) -> Arm:
-    """The best plain classifier, unless an arm leads it by a standard error."""
+def choose(
+    outcomes: Mapping[Arm, ArmPredictions], design: Design, metric: Metric, splits: Iterable[int]
+) -> Arm:
+    """The arm with the highest standing, or else the best plain classifier, unless it is beaten.
+
+    A few validation rows are noisier than most differences between arms.
+    """
+    scores, part = validation_scores(outcomes, design, metric, splits)
+    scores = {arm: own for arm, own in scores.items() if arm.can_be_exported}
+
+    def rank(arm: Arm) -> tuple:
+        standing = min(own.standing for own in outcomes[arm].taken or [arm])
+        mean = round(float(scores[arm].per_split.mean()), 12) if scores else 0
+        return arm.classifier.standing, standing, arm.is_baseline, mean
+
+    favourite = max((arm for arm in outcomes if arm.can_be_exported), key=rank)
+    lead = CLEAR_LEAD if any(rank(favourite)[:2]) else LEAD
+    return _unless_beaten(favourite, scores, part, lead) if scores else favourite
+
+
+def _unless_beaten(
+    favourite: Arm, scores: Mapping[Arm, Scores], design: Design, errors: float
+) -> Arm:
     means = {arm: round(float(own.per_split.mean()), 12) for arm, own in scores.items()}
-    plain = max((arm for arm in scores if arm.is_baseline), key=means.__getitem__)
-    ahead = [arm for arm in scores if means[arm] > means[plain] and arm.can_be_exported]
+    ahead = [arm for arm in scores if means[arm] > means[favourite]]
     for arm in sorted(ahead, key=means.__getitem__, reverse=True):
-        lead = design.estimate(scores[arm] - scores[plain])
-        if lead.mean >= lead.error:
+        lead = design.estimate(scores[arm] - scores[favourite])
+        if lead.mean >= errors * lead.error:
             return arm
-    return plain
+    return favourite

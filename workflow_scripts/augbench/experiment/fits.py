@@ -11,6 +11,7 @@ from augbench.classifiers import sequences
 from augbench.classifiers.base import (
     Chosen,
     Classifier,
+    FitOutput,
     FitRequest,
     SteppedClassifier,
     Weights,
@@ -43,6 +44,8 @@ class FoldModel(NamedTuple):
     decided: Decision
     #: On its own rows, if another arm is ordered by them.
     losses: np.ndarray
+    #: See `FitOutput.first_half`.
+    first_half: "FoldModel | None" = None
 
 
 @dataclass(frozen=True)
@@ -127,14 +130,23 @@ class Trainer:
                 wanted.append((arm, split, request))
         outputs = arms[0].classifier.fit(pool, [w[2] for w in wanted], self.device) if arms else []
         for (arm, split, request), output in zip(wanted, outputs, strict=True):
-            rows, ends = request.rows, np.cumsum([len(split.validation), len(split.test)])
-            ablated = {replace(arm, ablation=name): own for name, own in output.controls.items()}
-            for which, probabilities in ({arm: output.probabilities} | ablated).items():
-                validation, test, own = np.split(probabilities, ends)
-                losses = cross_entropy(own, pool.targets[rows[: len(own)]], pool.multi_label)
-                found = (validation, test, output.chosen, output.weights)
-                decided = self._decision(pool, request, validation)
-                yield FoldModel(which, split, shared, rows, *found, decided, losses)
+            model = self._model(arm, split, shared, request, output)
+            if half := output.first_half:
+                model = model._replace(first_half=self._model(arm, split, shared, request, half))
+            yield model
+            for name, found in output.controls.items():
+                own = replace(output, probabilities=found)
+                yield self._model(replace(arm, ablation=name), split, shared, request, own)
+
+    def _model(
+        self, arm: Arm, split: Split, shared: SharedPool, fit: FitRequest, output: FitOutput
+    ) -> FoldModel:
+        pool, ends = shared.pool, np.cumsum([len(split.validation), len(split.test)])
+        validation, test, own = np.split(output.probabilities, ends)
+        losses = cross_entropy(own, pool.targets[fit.rows[: len(own)]], pool.multi_label)
+        found = (validation, test, output.chosen, output.weights)
+        decided = self._decision(pool, fit, validation)
+        return FoldModel(arm, split, shared, fit.rows, *found, decided, losses)
 
     def _decision(self, pool: RowPool, fit: FitRequest, validation: np.ndarray) -> Decision:
         # Balanced copies have already moved the probabilities towards the rare classes.
@@ -168,15 +180,19 @@ def _batches(
     arm: Arm, pool: RowPool, rows: np.ndarray, losses: np.ndarray | None, seed: int, logged: bool
 ) -> np.ndarray:
     assert isinstance(arm.classifier, SteppedClassifier)
+    budget = arm.classifier.budget_for(int((pool.copy[rows] == 0).sum()))
+    # A row comes up as often as its weight says.
+    weights = pool.weight_of(rows)
+    places = np.arange(len(rows)).repeat(np.round(weights / weights.min()).astype(int))
+    rows, losses = rows[places], None if losses is None else losses[places]
     lesson = sequences.Lesson(pool.copy[rows] > 0, rarest_label(pool.labels(rows)), losses)
-    budget = arm.classifier.budget_for(int((~lesson.artificial).sum()))
     rng, rounds = np.random.default_rng([seed, 1]), list[np.ndarray]()
     _, _, copies, keep, name = arm.columns
     order = sequences.batches(name, lesson, budget, arm.schedule.curriculum, rng, rounds)
     if logged and rounds and lesson.artificial.any():
         shares = " ".join(f"{lesson.artificial[drawn].mean():.0%}" for drawn in rounds)
         say(f"{name} x{copies}, keep {keep}: artificial by round {shares}")
-    return order
+    return np.where(order == sequences.PADDING, order, places[order]).astype(order.dtype)
 
 
 def label_drift(model: FoldModel, baseline: Weights) -> float | None:
@@ -189,5 +205,6 @@ def label_drift(model: FoldModel, baseline: Weights) -> float | None:
     right = np.zeros(len(pool.copy), bool)
     predicted = model.arm.classifier.probabilities(baseline, pool.features[rows]).argmax(axis=1)
     right[rows] = as_marks(pool.labels(rows), pool.classes)[np.arange(len(rows)), predicted]
-    copies = rows[pool.changed[rows] & right[pool.sources[rows, 0]]]
+    sources = pool.sources[rows, 0]
+    copies = rows[pool.changed[rows] & right[sources] & (sources != rows)]
     return float(1 - right[copies].mean()) if len(copies) else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from itertools import groupby
 
 import numpy as np
@@ -9,9 +10,11 @@ import pandas as pd
 
 from augbench.common.errors import UserError
 from augbench.corpus.labels import as_marks
-from augbench.corpus.pool import RowPool
+from augbench.corpus.pool import Encoded, RowPool
 from augbench.corpus.splits import Split
+from augbench.corpus.unlabelled import Unlabelled
 from augbench.engines.encoder import Encoder
+from augbench.engines.settings import EncoderSettings
 from augbench.engines.views import translated
 from augbench.study.recipe import Recipe
 from augbench.text.steps import Step, by_scope, for_language, run_steps
@@ -36,6 +39,7 @@ class PreparedRows:
     #: Of the real rows as they were read, if the recipe has a view.
     translations: list[str] | None = None
     language: str = "en"
+    unlabelled: Unlabelled = field(default_factory=Unlabelled)
 
 
 @dataclass(frozen=True)
@@ -60,11 +64,27 @@ class SharedPool:
         return Fold(self.pool, rows, split.reserve[self.admitted[split.reserve]])
 
 
+class Lookup:
+    """Finds texts' vectors in the store. Folds that share their texts share the answer."""
+
+    def __init__(self, load: Callable[[EncoderSettings], Encoder]) -> None:
+        self.load = cache(load)
+        self._latest = lru_cache(maxsize=1)(self._found)
+
+    def __call__(self, texts: np.ndarray, encoders: Sequence[EncoderSettings]) -> Encoded:
+        return self._latest(tuple(texts), tuple(encoders))
+
+    def _found(self, texts: tuple[str, ...], encoders: tuple[EncoderSettings, ...]) -> Encoded:
+        vectors = tuple(self.load(own).stored(texts) for own in encoders)
+        return Encoded(np.array(texts, object), vectors)
+
+
 @dataclass(frozen=True)
 class PoolBuilder:
     rows: PreparedRows
     recipe: Recipe
     encoder: Encoder | None = None
+    lookup: Lookup = field(default_factory=lambda: Lookup(Encoder))
 
     def __call__(
         self, transforms: Sequence[Transform], splits: Sequence[Split]
@@ -81,7 +101,17 @@ class PoolBuilder:
         train = train[rows.admitted[train]]
         finish = [step.apply for step in row_steps if step.applies_to_copies]
         known = (rows.classes, rows.language, recipe.seed, recipe.device, rows.copies_by)
-        supplies = Supplies(train, *known, finish, self.encoder)
+        held_out = np.concatenate([part for s in splits for part in (s.validation, s.test)])
+        supplies = Supplies(
+            train,
+            *known,
+            finish,
+            self.encoder,
+            lambda texts: run_steps(row_steps, texts)[0],
+            self.lookup,
+            rows.unlabelled.texts,
+            rows.unlabelled.apart_from(held_out),
+        )
         pool = RowPool(
             np.array(rows.texts, dtype=object),
             as_marks(rows.labels, len(rows.classes)).astype(np.float32),
@@ -94,20 +124,25 @@ class PoolBuilder:
             pool = transform.add_before_steps(pool, supplies)
         texts, admitted, steps = run_steps(fold_steps, pool.features.tolist(), train)
         pool = replace(pool, features=np.array(texts, dtype=object))
-        admitted &= rows.admitted[pool.sources[:, 0]]
+        # A class's name is short, and counts all the same.
+        own = pool.sources[:, 0] >= real
+        admitted = own | (admitted & rows.admitted.take(pool.sources[:, 0], mode="clip"))
         supplies = replace(supplies, train=train[admitted[train]])
         for transform in transforms:
             pool = transform.add_texts(pool, supplies)
         if recipe.view:
-            other = np.array(rows.translations, dtype=object)[pool.sources[:, 0]]
+            other = np.array(rows.translations, dtype=object).take(pool.sources[:, 0], mode="clip")
             if pool.changed.any():
                 new = pool.features[pool.changed]
                 other[pool.changed] = translated(new, recipe.view, recipe.device)[0]
             pool = replace(pool, features=recipe.view.features(pool.features, other))
+        encoded = self.lookup(pool.features, recipe.encoders) if recipe.encoders else None
         if self.encoder:
             supplies = replace(supplies, texts=pool.features.tolist())
             pool = replace(pool, features=self.encoder.stored(supplies.texts))
             for transform in transforms:
                 pool = transform.add_vectors(pool, supplies)
+        elif encoded:
+            pool = replace(pool, features=encoded)
         admitted = np.pad(admitted, (0, len(pool.copy) - len(admitted)), constant_values=True)
         return SharedPool(pool, admitted, splits, steps)

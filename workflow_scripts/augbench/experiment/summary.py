@@ -1,7 +1,7 @@
 """One data set's results: each arm's gain and verdict, the arm to export, and its honest score."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from augbench.corpus.splits import Splits
 from augbench.experiment.analysis import verdicts
 from augbench.experiment.analysis.intervals import Design, Scores
 from augbench.experiment.analysis.metrics import metrics_for
-from augbench.experiment.choice import choose, validation_scores
+from augbench.experiment.choice import best_augmented, choose
 from augbench.experiment.contrasts import Contrast, contrasts
 from augbench.experiment.outcomes import ArmPredictions
 from augbench.experiment.quotes import Quote, quote
@@ -46,6 +46,8 @@ class Summary(BaseModel):
     results: list[ArmScore]
     #: The arm to export.
     choice: Arm
+    #: The same or, if that follows the others, what it takes from them on all splits.
+    exported: Arm
     #: False if there were no validation rows to choose by.
     validated: bool
     #: The test score of each split's own choice.
@@ -102,9 +104,20 @@ def summarise(
         metric=metric,
         results=judge(outcomes, designs.test, metric, useful_gain),
         choice=choice,
+        exported=_resolved(choice, outcomes, designs.validation, metric),
         validated=any(map(len, designs.validation.parts)),
         quote=quote(tested, splits.each()[:shared], predictions, metric),
     )
+
+
+def _resolved(
+    arm: Arm, outcomes: Mapping[Arm, ArmPredictions], design: Design, metric: Metric
+) -> Arm:
+    if not arm.follows_others:
+        return arm
+    guides = {own: outcome for own, outcome in outcomes.items() if own.can_guide}
+    best = best_augmented(guides, design, metric, range(len(design.parts)))
+    return replace(best, classifier=arm.classifier)
 
 
 def judge(
@@ -162,11 +175,6 @@ def _choices(
     outcomes: Mapping[Arm, ArmPredictions], design: Design, metric: Metric
 ) -> tuple[Arm, Sequence[np.ndarray]]:
     """The choice on all validation rows, and the test predictions of each split's own choice."""
-    first = next(iter(outcomes))
-
-    def chosen_on(splits: list[int]) -> Arm:
-        scores, part = validation_scores(outcomes, design, metric, splits)
-        return choose(scores, part) if scores else first
-
-    splits = list(range(len(design.parts)))
-    return chosen_on(splits), [outcomes[chosen_on([split])].test[split] for split in splits]
+    splits = range(len(design.parts))
+    tested = [outcomes[choose(outcomes, design, metric, [split])].test[split] for split in splits]
+    return choose(outcomes, design, metric, splits), tested

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,9 @@ from augbench.common.errors import UserError
 from augbench.common.settings import explained
 from augbench.corpus.label_cells import LabelType
 from augbench.corpus.labels import class_names, confidence
+from augbench.corpus.pool import Encoded
 from augbench.corpus.settings import Column
-from augbench.engines.encoder import WINDOW, Encoder
+from augbench.engines.encoder import WINDOW, Encoder, prefix_of
 from augbench.engines.hardware import Device
 from augbench.engines.settings import EncoderSettings, View
 from augbench.engines.views import translated
@@ -53,6 +55,8 @@ class Card(BaseModel):
     preprocessing: list[AnyStep]
     #: `model` says where the copy in the folder `encoder` came from.
     encoder: EncoderSettings | None
+    #: Likewise in `encoder1`, `encoder2` and so on, for a classifier that reads the texts too.
+    encoders: tuple[EncoderSettings, ...] = ()
     #: Likewise `translator`. Without one, the translations come from `view_column`.
     view: View | None = None
     view_column: Column | None = None
@@ -62,17 +66,27 @@ class Card(BaseModel):
     training: dict[str, Any]
 
 
+def _encoder_folder(number: int) -> str:
+    return f"{ENCODER}{number or ''}"
+
+
 def save_model(card: Card, weights: Weights, folder: Path) -> None:
     with atomic.replacing(folder) as draft:
-        for part, key, subfolder in (
-            ("encoder", "model", ENCODER),
-            ("view", "translator", TRANSLATOR),
-        ):
-            if name := getattr(getattr(card, part), key, None):
-                find_model(name).copy_to(draft / subfolder)
-                # The trainer's folders are no business of whoever gets the model.
-                shown = {key: Path(name).name if Path(name).is_absolute() else name}
-                card = card.model_copy(update={part: getattr(card, part).model_copy(update=shown)})
+
+        def copied(name: str, subfolder: str) -> str:
+            find_model(name).copy_to(draft / subfolder)
+            # The trainer's folders are no business of whoever gets the model.
+            return Path(name).name if Path(name).is_absolute() else name
+
+        def kept(own: EncoderSettings, number: int = 0) -> EncoderSettings:
+            fixed = {"model": copied(own.model, _encoder_folder(number)), "prefix": prefix_of(own)}
+            return own.model_copy(update=fixed)
+
+        card = card.model_copy()
+        card.encoder = card.encoder and kept(card.encoder)
+        card.encoders = tuple(kept(own, number) for number, own in enumerate(card.encoders, 1))
+        if card.view and (name := card.view.translator):
+            card.view = card.view.model_copy(update={"translator": copied(name, TRANSLATOR)})
         save_weights([weights], draft / WEIGHTS)
         atomic.write_text(draft / CARD, card.model_dump_json(indent=1) + "\n")
 
@@ -102,11 +116,13 @@ class Model:
         self.classes_ = np.array(typed, object if self.card.label_type == "str" else None)
 
     @cached_property
-    def _encoder(self) -> Encoder | None:
-        if self.card.encoder is None:
-            return None
-        own = self.card.encoder.model_copy(update={"model": str(self._folder / ENCODER)})
-        return Encoder(own, self._device)
+    def _encoders(self) -> list[Encoder]:
+        folders = (self._folder / _encoder_folder(number) for number in count())
+        return [
+            Encoder(own.model_copy(update={"model": str(folder)}), self._device)
+            for own, folder in zip((self.card.encoder, *self.card.encoders), folders, strict=False)
+            if own
+        ]
 
     def predict_proba(
         self, texts: Iterable[str], translations: Iterable[str] | None = None
@@ -120,8 +136,8 @@ class Model:
             features = np.array(clean, dtype=object)
             if self.card.view:
                 features = self.card.view.features(features, others[start : start + WINDOW])
-            if self._encoder:
-                features = self._encoder.encode(features.tolist())
+            if vectors := tuple(own.encode(features.tolist()) for own in self._encoders):
+                features = vectors[0] if self.card.encoder else Encoded(features, vectors)
             parts.append(self.card.classifier.probabilities(self._weights, features))
         return np.concatenate(parts)
 
@@ -156,6 +172,8 @@ def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
     if fields["format"] == 1:
         for step in fields["preprocessing"]:
             step |= {"context": False} if step["name"] == "contractions" else {}
+    if fields["format"] < 3 and fields["encoder"]:
+        fields["encoder"] |= {"prefix": ""}
     return fields
 
 

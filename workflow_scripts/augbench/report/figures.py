@@ -114,6 +114,12 @@ def sample_edits(findings: Findings, augmented: Augmented) -> list[tuple[str, li
     """Changed copies drawn at random, from short texts where there are enough."""
     if augmented.copies is None:
         return []
+    if augmented.method.makes == "rows":
+        new = augmented.copies.sample(min(SAMPLE_EDITS, len(augmented.copies)), random_state=0)
+        return [
+            (shown_label(row.label), [Piece("same", row.text[:SHOWN_CHARACTERS])])
+            for row in new.itertuples()
+        ]
     changed = augmented.copies[augmented.copies["changed"]].drop_duplicates("source")
     short = changed[
         [len(findings.texts[row]) < SHOWN_CHARACTERS * 0.8 for row in changed["source"]]

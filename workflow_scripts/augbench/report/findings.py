@@ -19,7 +19,7 @@ from augbench.transforms.augmenters.base import Augmenter
 @dataclass(frozen=True)
 class Augmented:
     method: Augmenter
-    #: With `source`, a position in the rows. None for a method that makes vectors.
+    #: Copies have `source`, a position in the rows. None for a method that makes vectors.
     copies: pd.DataFrame | None
     #: The receipt of the job that made the copies.
     receipt: dict[str, Any]

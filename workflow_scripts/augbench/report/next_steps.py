@@ -7,6 +7,9 @@ from augbench.common.errors import counted
 from augbench.experiment.analysis.verdicts import HELPS
 from augbench.report.findings import Findings
 
+# With more labelled rows, unlabelled ones have shown no gain.
+FEW_ROWS = 500
+
 
 class Point(NamedTuple):
     rows: int
@@ -47,6 +50,18 @@ def more_labels(findings: Findings) -> str:
     worth = "more than that" if math.isinf(share) else f"about {_about(share * labelled)}"
     doubt = "" if best.verdict == HELPS else ", if its gain is real"
     return f"{words} Its best augmenter, {best.arm.columns.augmenter}, is worth {worth}{doubt}."
+
+
+def more_texts(findings: Findings) -> str:
+    """What unlabelled texts might bring, if there are none. See docs/performance.md."""
+    if any(receipt.get("unlabelled") for receipt in findings.receipts):
+        return ""
+    if not findings.summary.exported.classifier.standing or len(findings.rows) > FEW_ROWS:
+        return ""
+    return (
+        "Texts without labels may help too: on other data, 2,000 of them gave about GAIN points at "
+        "100 labels, and less at 300. Give them with --unlabelled FILE or the key `unlabelled`."
+    )
 
 
 def wrong_labels(findings: Findings) -> str:

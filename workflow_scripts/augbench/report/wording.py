@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from augbench.classifiers.consensus import ABLATIONS, CAUSES
+from augbench.classifiers.tuned import Tuned
 from augbench.common.errors import counted, some
 from augbench.corpus.labels import Metric
 from augbench.corpus.settings import Evaluation
-from augbench.engines.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER
+from augbench.engines.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, STRONGER_ENCODER
 from augbench.experiment.analysis.verdicts import HELPS, HURTS
 from augbench.experiment.contrasts import Contrast
 from augbench.experiment.quotes import Quote
@@ -16,7 +17,7 @@ from augbench.experiment.summary import ArmScore, Summary
 from augbench.report.figures import shown_label
 from augbench.report.findings import Findings
 from augbench.report.leakage import gaps
-from augbench.report.next_steps import more_labels, wrong_labels
+from augbench.report.next_steps import more_labels, more_texts, wrong_labels
 from augbench.study.arms import Arm
 from augbench.study.schema import Study
 from augbench.transforms.base import Cause
@@ -180,18 +181,23 @@ def _gain(result: ArmScore, metric: str) -> str:
     )
 
 
+def _has_standing(summary: Summary) -> bool:
+    return bool(summary.exported.standing or summary.exported.classifier.standing)
+
+
 def _action(summary: Summary, something_helps: bool) -> str:
     choice = summary.choice
-    if something_helps and not summary.validated:
+    if something_helps and not summary.validated and choice.is_baseline:
         return "The exported model is the plain one, as only validation rows may choose another."
     if choice.is_baseline:
         reason = " No arm clearly beat it on validation rows." if something_helps else ""
         return f"Use the plain model.{reason}"
     if summary.result(choice).verdict == HELPS:
-        return f"Use the exported model, which is trained with {treatment(choice)}."
+        return f"Use the exported model, which is trained with {treatment(summary.exported)}."
+    reason = "gains on most data sets" if summary.exported.standing else "led on validation rows"
     return (
-        f"Use the exported model. It is trained with {treatment(choice)}, which led on "
-        "validation rows, though its gain is not proven."
+        f"Use the exported model. It is trained with {treatment(summary.exported)}, which "
+        f"{reason}, though its gain is not proven here."
     )
 
 
@@ -264,15 +270,24 @@ def further_findings(findings: Findings) -> list[str]:
     return ([] if in_headline else views_found(summary)) + leakage_found(findings)
 
 
+def encoders(study: Study, findings: Findings) -> list[str]:
+    """Those that the classifiers read or tune."""
+    names = []
+    for model in study.classifiers_of(findings.name).values():
+        own = findings.settings.encoder if model.reads == "vectors" else None
+        own = model.encoder if isinstance(model, Tuned) else own
+        names += [one.model for one in (own, *model.frozen_encoders()) if one]
+    return list(dict.fromkeys(names))
+
+
 def notes(study: Study, findings: Findings) -> list[str]:
-    found, encoder = list(dict.fromkeys(findings.notes)), findings.settings.encoder
-    encodes = any(classifier.reads == "vectors" for classifier in study.classifiers)
-    if findings.language != "en" and encodes and encoder and encoder.model == DEFAULT_ENCODER:
+    found, used = list(dict.fromkeys(findings.notes)), set(encoders(study, findings))
+    if findings.language != "en" and used & {DEFAULT_ENCODER, STRONGER_ENCODER}:
         found.append(
             "The encoder knows only English, and the texts are not all English. "
             f"Try `encoder: {MULTILINGUAL_ENCODER}`."
         )
-    if not findings.summary.validated:
+    if not findings.summary.validated and not _has_standing(findings.summary):
         found.append(
             "With no validation rows to choose by, the first plain classifier is exported."
         )
@@ -287,13 +302,13 @@ def as_text(study: Study, found: Sequence[Findings]) -> str:
         lines = [
             f"{findings.name}: {head.answer}",
             "  " + f"{head.evidence} {head.action}".strip(),
-            f"  Model: {summary.choice.classifier.id}, {treatment(summary.choice)}. "
+            f"  Model: {summary.choice.classifier.id}, {treatment(summary.exported)}. "
             f"Expect {expected_score(findings)}.",
             f"  {basis(findings)}",
             *(f"  {line}" for line in further_findings(findings)),
             *(
                 f"  Next: {step(findings)}"
-                for step in (more_labels, wrong_labels)
+                for step in (more_labels, more_texts, wrong_labels)
                 if step(findings)
             ),
             *(f"  Note: {note}" for note in notes(study, findings)),

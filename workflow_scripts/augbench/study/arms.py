@@ -89,12 +89,23 @@ class Arm:
         return any(isinstance(one, BestOfOthers) for one in self.transforms)
 
     @property
+    def can_guide(self) -> bool:
+        """Whether one that follows the others may take it: it adds texts, on every split."""
+        adds_texts = self.augmenter is not None and self.augmenter.makes != "vectors"
+        return adds_texts and self.can_be_exported and not self.classifier.repeats
+
+    @property
     def augment(self) -> Augment | None:
         return next((one for one in self.transforms if isinstance(one, Augment)), None)
 
     @property
     def augmenter(self) -> Augmenter | None:
         return self.augment.method if self.augment else None
+
+    @property
+    def standing(self) -> int:
+        """See `Contender.standing`."""
+        return self.augmenter.standing if self.augmenter and self.schedule.is_plain else 0
 
     @property
     def is_balanced(self) -> bool:

@@ -1,15 +1,17 @@
 """A study's arms: its lists crossed, with the controls, less what makes no sense."""
 
+from dataclasses import replace
 from itertools import product
 
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.base import Classifier, SteppedClassifier
 from augbench.classifiers.sequences import Schedule
+from augbench.classifiers.tuned_blend import averages
 from augbench.common.errors import some
 from augbench.common.settings import Settings
 from augbench.study.arms import Arm
 from augbench.study.schema import Study
-from augbench.transforms import AnyTransform, Augment, BestOfOthers, LossFilter
+from augbench.transforms import AddRows, AnyTransform, Augment, BestOfOthers, LossFilter
 from augbench.transforms.augmenters.base import Augmenter
 
 
@@ -19,9 +21,14 @@ class Grid(Settings):
     classifier: AnyClassifier
     pipelines: list[tuple[AnyTransform, ...]]
     schedules: list[Schedule]
+    #: A mean of this classifier and another. It is fitted in its place, and yields them both.
+    average: AnyClassifier | None = None
 
     def arms(self) -> list[Arm]:
         return [Arm(self.classifier, *own) for own in product(self.pipelines, self.schedules)]
+
+    def as_fitted(self, arm: Arm) -> Arm:
+        return replace(arm, classifier=self.average or self.classifier)
 
     @property
     def first(self) -> Arm:
@@ -52,22 +59,20 @@ def grids(study: Study, dataset: str) -> list[Grid]:
             for method in study.augmenters_of(dataset).values()
             if _can_read(model, method)
         ]
-    return found + following * bool(guides(found))
-
-
-def guides(among: list[Grid]) -> list[Grid]:
-    """Those whose arms a classifier that follows the others may take: of texts, on every split."""
+    means = averages(list(study.classifiers_of(dataset).values()))
     return [
-        grid
-        for grid in among
-        if (method := grid.first.augmenter)
-        and method.makes == "text"
-        and grid.first.can_be_exported
-        and not grid.classifier.repeats
+        grid.model_copy(update={"average": means.get(grid.classifier.id)})
+        for grid in found + following * bool(guides(found))
     ]
 
 
+def guides(among: list[Grid]) -> list[Grid]:
+    return [grid for grid in among if grid.first.can_guide]
+
+
 def _pipelines(study: Study, method: Augmenter) -> list[tuple[AnyTransform, ...]]:
+    if method.makes == "rows":
+        return [(AddRows(method=method),)]
     shares = [1.0] if method.is_control else study.keep
     return [
         (

@@ -167,6 +167,8 @@ def _completed(study: Study, name: str, folder: Path) -> Dataset:
             raise UserError(f"no `path`, and {unknown('data set', entry, catalog.datasets())}")
         if own.test or own.dev:
             raise UserError("`test` and `dev` go with a `path` of your own.")
+        if own.unlabelled:
+            given["unlabelled"] = _existing(folder, own.unlabelled)
         base = Dataset(catalog=entry, **catalog.datasets()[entry].read or {})
     if own.dev and not own.test:
         raise UserError("`dev` goes with a `test` file.")

@@ -12,6 +12,8 @@ class Recipe(Settings):
     steps: tuple[AnyStep, ...] = ()
     #: None for a classifier that reads text.
     encoder: EncoderSettings | None = None
+    #: For one that reads both.
+    encoders: tuple[EncoderSettings, ...] = ()
     view: View | None = None
     seed: int = 0
     device: Device = "auto"
@@ -26,4 +28,5 @@ class Recipe(Settings):
     def for_classifier(cls, study: Study, dataset: str, model: Classifier) -> "Recipe":
         view = study.views_of(dataset).get(model.view or "")
         view = view and view.model_copy(update={"paired": model.reads == "pairs"})
-        return cls.of(study, dataset, model.reads == "vectors", view)
+        recipe = cls.of(study, dataset, model.reads == "vectors", view)
+        return recipe.model_copy(update={"encoders": model.frozen_encoders()})

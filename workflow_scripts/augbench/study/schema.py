@@ -9,9 +9,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_
 
 from augbench.classifiers import CLASSIFIERS, AnyClassifier
 from augbench.classifiers.base import Classifier
+from augbench.classifiers.blend import Blend
 from augbench.classifiers.sequences import SEQUENCES, Curriculum
 from augbench.common.errors import unknown
-from augbench.common.settings import LanguageCode, Name, Pattern, Settings
+from augbench.common.settings import ClassName, LanguageCode, Name, Pattern, Settings
 from augbench.corpus.labels import Metric
 from augbench.corpus.settings import Evaluation, Opposites, Origin
 from augbench.engines.hardware import Device
@@ -22,10 +23,10 @@ from augbench.transforms import BestOfOthers, TwiceReal
 from augbench.transforms.augmenters import AnyAugmenter
 from augbench.transforms.augmenters.base import Augmenter
 from augbench.transforms.augmenters.duplicate import Duplicate, control_for
+from augbench.transforms.augmenters.names import Names
 from augbench.transforms.augmenters.reversal import Reversal
+from augbench.transforms.augmenters.self_training import SelfTraining
 from augbench.transforms.balancing import MAX_COPIES
-
-USUAL_CLASSIFIERS = ("tfidf", "linear", "mlp")
 
 
 def _known_sequence(name: str) -> str:
@@ -51,6 +52,8 @@ class Dataset(Origin):
     catalog: str | None = None
     #: Pairs of labels for `antonym` and `negation`, as in `{joy: sadness}`.
     opposites: Opposites = ()
+    #: What each class means, for `names`, as in `{acc: "cannot log in, password"}`.
+    descriptions: dict[ClassName, str] = Field(default_factory=dict)
     #: The ids of those of the study's augmenters that apply to this data set. By default all.
     augmenters: list[str] | None = None
     #: Replaces the study's.
@@ -84,9 +87,9 @@ class Study(Settings):
     )
     #: The sequences' settings.
     curriculum: Curriculum = Field(default_factory=Curriculum)
-    #: By name or with settings, as the augmenters are. `augbench run FILE` adds `tuned`.
+    #: By name or with settings, as the augmenters are. Beside `blend`, `tuned` brings their mean.
     classifiers: list[AnyClassifier] = Field(
-        list(USUAL_CLASSIFIERS), min_length=1, validate_default=True
+        ["tfidf", "linear", "mlp"], min_length=1, validate_default=True
     )
     #: A hub name, `name@revision` or a folder, or its keys.
     encoder: EncoderSettings = Field(default_factory=EncoderSettings)
@@ -162,24 +165,37 @@ class Study(Settings):
         return self.datasets[dataset].evaluation or self.evaluation
 
     def augmenters_of(self, dataset: str | None = None) -> dict[str, Augmenter]:
-        """By id, the control first. A data set's are those that it takes, with its opposites."""
+        """By id, the control first. A data set's are those that it takes, told what it knows."""
         own = self.datasets[dataset] if dataset else Dataset()
         methods = [
-            method.model_copy(update={"opposites": method.opposites or own.opposites})
-            if isinstance(method, Reversal)
-            else method
+            self._informed(method, own, dataset)
             for method in self.augmenters
             if own.augmenters is None or method.id in own.augmenters
         ]
-        controls = [control_for(self.balance)] if methods or self.balance else []
+        copying = [method for method in methods if method.makes != "rows"]
+        controls = [control_for(self.balance)] if copying or self.balance else []
         return {method.id: method for method in controls + methods}
+
+    def _informed(self, method: Augmenter, own: Dataset, dataset: str | None) -> Augmenter:
+        known: dict[str, Any] = {}
+        if isinstance(method, Reversal):
+            known["opposites"] = method.opposites or own.opposites
+        if isinstance(method, Names):
+            known["descriptions"] = own.descriptions | method.descriptions
+        if isinstance(method, SelfTraining):
+            blends = (model for model in self.classifiers if isinstance(model, Blend))
+            teacher = method.teacher or next(blends, Blend())
+            known["teacher"] = teacher.with_encoder(
+                own.encoder or self.encoder, self.language_of(dataset)
+            )
+        return method.model_copy(update=known) if known else method
 
     def classifiers_of(self, dataset: str | None = None) -> dict[str, Classifier]:
         """By id. A data set's have the word vectors of its language."""
         source = self.language_of(dataset)
         encoder = (dataset and self.datasets[dataset].encoder) or self.encoder
         return {
-            model.id: model.with_encoder(encoder).in_languages(
+            model.id: model.with_encoder(encoder, source).in_languages(
                 [self.languages.get(code, Language()).vectors for code in model.languages(source)]
             )
             for model in self.classifiers

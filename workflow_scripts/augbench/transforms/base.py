@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import numpy as np
 
 from augbench.common.settings import Method
-from augbench.corpus.pool import RowPool
+from augbench.corpus.pool import Encoded, RowPool
 from augbench.engines.hardware import Device
+from augbench.engines.settings import EncoderSettings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,6 +54,13 @@ class Supplies:
     #: The preprocessing that new texts get.
     finish: Sequence[Callable[[str], str]]
     encoder: "Encoder | None"
+    #: All the steps that run once, for texts that were not made from the pool's.
+    preprocess: Callable[[list[str]], list[str]]
+    #: Texts with these encoders' vectors, from the store.
+    encoded: Callable[[np.ndarray, Sequence[EncoderSettings]], Encoded]
+    unlabelled: list[str]
+    #: A mask of the unlabelled texts that are near no validation or test row.
+    usable: np.ndarray
     #: The pool's texts, once it holds their vectors.
     texts: Sequence[str] = ()
 

@@ -10,7 +10,13 @@ CHARACTERS_A_TOKEN, MOST_TOKENS = 4.5, 256
 STARTING, HANDLING_A_ROW, ENCODING_A_TOKEN, GENERATING_A_TOKEN = 2, 2e-4, 1.5e-4, 0.02
 # The learning curve's twenty small fits take as long as this many on all rows.
 CURVE_FITS = 8
-TRAINING_A_TOKEN = {"tuned": 1.3e-3, "bilstm": 1.3e-4, "textcnn": 4e-5, "consensus": 3e-4}
+TRAINING_A_TOKEN = {
+    "tuned": 1.3e-3,
+    "tuned_blend": 1.3e-3,
+    "bilstm": 1.3e-4,
+    "textcnn": 4e-5,
+    "consensus": 3e-4,
+}
 
 
 class Size(NamedTuple):
@@ -19,6 +25,7 @@ class Size(NamedTuple):
     rows: int
     #: In the mean text.
     characters: float
+    unlabelled: int = 0
 
     @property
     def tokens(self) -> float:
@@ -35,6 +42,8 @@ class Cost(NamedTuple):
 def cost_of(plan: Plan, stage: str, job: Job, size: Size) -> Cost:
     study, method, design = plan.study, plan.method(job), plan.study.design(job["dataset"])
     copies = size.rows * max(study.copies)
+    if method and method.makes == "rows":
+        copies = size.unlabelled * bool(method.frozen_encoders())
     texts = size.rows + (copies if method or stage in ("export", "train_best") else 0)
     seconds, fits = STARTING + HANDLING_A_ROW * texts, 0
     if stage in ("augment", "translate"):
@@ -44,11 +53,15 @@ def cost_of(plan: Plan, stage: str, job: Job, size: Size) -> Cost:
             by_model * GENERATING_A_TOKEN * size.tokens * (copies if method else texts) / shards
         )
     elif stage == "encode":
-        seconds += ENCODING_A_TOKEN * size.tokens * (copies if method else texts)
+        recipe = plan.encoding(job["dataset"])
+        passes = max(bool(recipe.encoder) + len(recipe.encoders), 1)
+        seconds += passes * ENCODING_A_TOKEN * size.tokens * (copies if method else texts)
     elif stage in ("train", "train_best", "audit"):
         grid = plan.grid(job)
         repeats = min(grid.classifier.repeats or design.repeats, design.repeats)
         fits = repeats * design.splits_a_repeat * (1 if stage == "train_best" else len(grid.arms()))
+        if method and method.frozen_encoders() and not size.unlabelled:
+            fits = 0
         learning = design.train or size.rows * (1 - 1 / (design.folds or size.rows))
         rows = int(learning * (1 - design.validation))
         seconds += fits * _fit_seconds(grid.classifier, rows, size, texts / size.rows)

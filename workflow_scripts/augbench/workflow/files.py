@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,11 +14,14 @@ import pyarrow.parquet as pq
 from augbench.common.errors import UserError
 from augbench.corpus.labels import Metric, class_numbers
 from augbench.corpus.splits import Splits
+from augbench.corpus.unlabelled import Unlabelled
 from augbench.engines.encoder import Encoder
+from augbench.engines.hardware import Device
+from augbench.engines.settings import EncoderSettings
 from augbench.experiment.analysis.metrics import chosen_metric
 from augbench.experiment.fits import Trainer
 from augbench.experiment.outcomes import ArmPredictions, load_outcomes
-from augbench.experiment.pools import PoolBuilder, PreparedRows
+from augbench.experiment.pools import Lookup, PoolBuilder, PreparedRows
 from augbench.study.arms import NONE, Arm
 from augbench.study.grids import Grid
 from augbench.study.recipe import Recipe
@@ -82,6 +85,10 @@ class Files:
         return pd.read_parquet(self.input(layout.TEXTS))
 
     @cached_property
+    def unlabelled(self) -> Unlabelled:
+        return Unlabelled(pd.read_parquet(self.input(layout.UNLABELLED)))
+
+    @cached_property
     def splits(self) -> Splits:
         return Splits.load(self.input(layout.SPLITS))
 
@@ -113,26 +120,32 @@ class Files:
         return self.with_sources(_read(self.input(layout.AUGMENTED, augmenter=augmenter)))
 
     def with_sources(self, copies: pd.DataFrame) -> pd.DataFrame:
-        """Adds `source`, the position of each copy's row."""
+        """Adds `source`, the position of each copy's row, unless they are copies of none."""
+        if "source_id" not in copies:
+            return copies
         return copies.assign(source=np.searchsorted(self.rows["row_id"], copies["source_id"]))
 
     def is_idle(self, transforms: Iterable[Transform]) -> bool:
-        """Whether a text augmenter changed no row, so that its arms are left out."""
+        """Whether an augmenter made no new text, so that its arms are left out."""
         methods = [own.method for own in transforms if isinstance(own, Augment)]
         return any(
             not self.receipt("augment", augmenter=method.id)["counts"]["new"]
             for method in methods
-            if method.makes == "text" and not method.is_control
+            if method.makes != "vectors" and not method.is_control
         )
 
     def prepared(self, recipe: Recipe) -> PreparedRows:
         texts, admitted = self.texts["text"].tolist(), self.texts["admitted"].to_numpy()
         translations = self.translations(recipe.view.target) if recipe.view else None
         known = (texts, self.labels, self.classes, admitted)
-        return PreparedRows(*known, cache(self.copies), translations, self.language)
+        return PreparedRows(
+            *known, cache(self.copies), translations, self.language, self.unlabelled
+        )
 
     def pools(self, recipe: Recipe) -> PoolBuilder:
-        return PoolBuilder(self.prepared(recipe), recipe, self.encoder(recipe))
+        load = partial(self.encoder, device=recipe.device)
+        encoder = load(recipe.encoder) if recipe.encoder else None
+        return PoolBuilder(self.prepared(recipe), recipe, encoder, Lookup(load))
 
     def trainer(
         self, recipe: Recipe, threshold: float | None, metric: Metric | Literal["auto"]
@@ -143,9 +156,9 @@ class Files:
     def translations(self, language: str) -> list[str]:
         return pd.read_parquet(self.input(layout.TRANSLATIONS, language=language))["text"].tolist()
 
-    def encoder(self, recipe: Recipe) -> Encoder | None:
+    def encoder(self, settings: EncoderSettings, device: Device) -> Encoder:
         """In the precision that the real rows were encoded in, perhaps on another machine."""
-        if recipe.encoder is None:
-            return None
-        precision = self.receipt("encode", augmenter=NONE)["precision"]
-        return Encoder(recipe.encoder.model_copy(update={"precision": precision}), recipe.device)
+        if settings.precision == "auto":
+            precision = self.receipt("encode", augmenter=NONE)["precisions"][settings.model]
+            settings = settings.model_copy(update={"precision": precision})
+        return Encoder(settings, device)

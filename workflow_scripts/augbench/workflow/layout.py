@@ -20,6 +20,7 @@ MODEL = "models/{dataset}"
 MODEL_CARD = "models/{dataset}/model.json"
 
 SPLITS = "work/{dataset}/splits.npz"
+UNLABELLED = "work/{dataset}/unlabelled.parquet"
 TEXTS = "work/{dataset}/texts.parquet"
 OUTCOMES = "work/{dataset}/outcomes/{classifier}/{augmenter}.npz"
 AUDIT = "work/{dataset}/audit/{classifier}/{augmenter}.json"
@@ -53,7 +54,7 @@ STAGES_OF_A_DATASET = [
 #: What a job took and what it found, as JSON. Written last.
 RECEIPT = {stage: f"receipts/{stage}/{job}.json" for stage, job in JOBS.items()}
 #: A data set as every stage after preprocessing reads it.
-PREPARED = [ROWS, SPLITS, TEXTS, RECEIPT["read"]]
+PREPARED = [ROWS, SPLITS, TEXTS, UNLABELLED, RECEIPT["read"]]
 LOG = {stage: f"logs/{stage}/{job}.log" for stage, job in JOBS.items()}
 
 

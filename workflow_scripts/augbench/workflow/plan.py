@@ -6,12 +6,17 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from augbench.classifiers.base import Classifier
+from augbench.classifiers.tuned_blend import averages
 from augbench.common.settings import Asset, Method
+from augbench.engines.settings import EncoderSettings
 from augbench.storage.hashing import digest
 from augbench.study.arms import NONE
 from augbench.study.grids import Grid, grids, guides
+from augbench.study.recipe import Recipe
 from augbench.study.schema import Study
-from augbench.transforms import Augment
+from augbench.transforms import AddRows, Augment
+from augbench.transforms.add_rows import adding
 from augbench.transforms.augmenters.base import Augmenter, TextAugmenter
 from augbench.workflow import layout
 
@@ -26,6 +31,10 @@ def model_key(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9.-]+", "_", Path(name).name)[:60] + "-" + digest(name)[:6]
 
 
+def _reads_vectors(model: Classifier) -> bool:
+    return model.reads in ("vectors", "both")
+
+
 class Plan:
     def __init__(self, study: Study) -> None:
         self.study = study
@@ -36,9 +45,9 @@ class Plan:
             for name in study.datasets
         }
         assets = [asset for augmenter in study.augmenters for asset in augmenter.assets()]
-        assets += [Asset(own.encoder.model) for own in study.datasets.values() if own.encoder]
         self.views = {name: study.views_of(name) for name in study.datasets}
         for name in study.datasets:
+            assets += self._encoder_assets(name)
             assets += [
                 asset for model in self.classifiers[name].values() for asset in model.assets()
             ]
@@ -51,16 +60,19 @@ class Plan:
         own, every = {"dataset": dataset}, self.grids[dataset].values()
         fixed = [grid for grid in every if not grid.first.follows_others]
         if stage == "augment":
-            makers = [a for a in self.augmenters[dataset].values() if a.makes == "text"]
+            makers = [a for a in self.augmenters[dataset].values() if a.makes != "vectors"]
             return [own | {"augmenter": maker.id} for maker in makers]
         if stage == "encode":
-            ids = {grid.job["augmenter"] for grid in fixed if grid.classifier.reads == "vectors"}
+            ids = {grid.job["augmenter"] for grid in fixed if _reads_vectors(grid.classifier)}
+            ids |= {NONE} if self.frozen_encoders(dataset) else set()
             return [own | {"augmenter": augmenter} for augmenter in sorted(ids)]
         if stage == "translate":
             views = {(g.classifier.view, g.job["augmenter"]) for g in fixed if g.classifier.view}
             return [own | {"language": view, "augmenter": a} for view, a in sorted(views)]
         if stage == "audit":
-            return [own | grid.job for grid in fixed if self.study.design(dataset).leak_audit]
+            # What is a copy of no row cannot be split from it.
+            copying = [grid for grid in fixed if not isinstance(grid.first.augment, AddRows)]
+            return [own | grid.job for grid in copying if self.study.design(dataset).leak_audit]
         return [own | grid.job for grid in every] if stage == "train" else [own]
 
     def grid(self, job: Any) -> Grid:
@@ -73,7 +85,23 @@ class Plan:
         """What makes all the rows that the arms with the job's augmenter draw on."""
         study, method = self.study, self.method(job)
         how = {"copies": max(study.copies), "balance": study.balance}
-        return [Augment(method=method, **how)] if method else []
+        return [adding(method, **how)] if method else []
+
+    def frozen_encoders(self, dataset: str) -> tuple[EncoderSettings, ...]:
+        """Those that its classifiers and teachers read beside the texts."""
+        every: list[Augmenter | Classifier] = [*self.classifiers[dataset].values()]
+        every += self.augmenters[dataset].values()
+        return tuple(dict.fromkeys(own for one in every for own in one.frozen_encoders()))
+
+    def encoding(self, dataset: str) -> Recipe:
+        """With every encoder whose vectors are stored ahead of the fits."""
+        vectors = any(model.reads == "vectors" for model in self.study.classifiers)
+        recipe = Recipe.of(self.study, dataset, vectors)
+        return recipe.model_copy(update={"encoders": self.frozen_encoders(dataset)})
+
+    def _encoder_assets(self, dataset: str) -> list[Asset]:
+        recipe = self.encoding(dataset)
+        return [Asset(own.model) for own in (recipe.encoder, *recipe.encoders) if own]
 
     def files(self, stage: str, template: str) -> list[str]:
         """The template for each of a stage's jobs."""
@@ -98,8 +126,7 @@ class Plan:
             methods = [*self.augmenters[name].values(), *models]
             found += self._downloads([*(own.preprocessing or []), *methods])
             found += self._models(Asset(view.translator) for view in views if view.translator)
-            if own.encoder and self.jobs("encode", name):
-                found += self._models([Asset(own.encoder.model)])
+            found += self._models(self._encoder_assets(name))
             found += self.downloads_to_read({"dataset": name})
         return list(dict.fromkeys(found))
 
@@ -110,7 +137,10 @@ class Plan:
         """
         every = (method for own in self.augmenters.values() for method in own.values())
         ids = {
-            m.id for m in every if not m.assets() and not any(f.suffix == ".py" for f in m.files())
+            own.id
+            for own in every
+            if not (own.assets() or own.frozen_encoders())
+            and not any(file.suffix == ".py" for file in own.files())
         }
         return "|".join(map(re.escape, sorted(ids))) or NONE
 
@@ -124,7 +154,12 @@ class Plan:
         return self._downloads(self.study.datasets[wildcards.dataset].preprocessing or [])
 
     def downloads_to_augment(self, wildcards: Any) -> list[str]:
-        return self._downloads([own.method for own in self.additions(wildcards)])
+        methods = [own.method for own in self.additions(wildcards)]
+        return self._downloads(methods) + self._for_teacher(wildcards)
+
+    def _for_teacher(self, job: Any) -> list[str]:
+        method, encoded = self.method(job), layout.of_baseline(layout.RECEIPT["encode"])
+        return [encoded.format_map(job)] if method and method.frozen_encoders() else []
 
     def shards(self, wildcards: Any) -> list[str]:
         """The receipts of the jobs that share a large generation, if it is one."""
@@ -143,7 +178,8 @@ class Plan:
     def copies(self, job: Any) -> list[str]:
         method = self.method(job)
         templates = [layout.AUGMENTED, layout.RECEIPT["augment"]]
-        return [own.format_map(job) for own in templates if method and method.makes == "text"]
+        found = [own.format_map(job) for own in templates if method and method.makes != "vectors"]
+        return found + self._for_teacher(job)
 
     def every_copy(self, job: Any) -> list[str]:
         return [file for own in self.jobs("augment", job["dataset"]) for file in self.copies(own)]
@@ -151,18 +187,19 @@ class Plan:
     def before_encoding(self, job: Any) -> list[str]:
         if self.method(job):
             return [layout.of_baseline(layout.RECEIPT["encode"]).format_map(job)]
-        encoder = self.study.datasets[job["dataset"]].encoder
-        return self._models([Asset(encoder.model)] if encoder else [])
+        return self._models(self._encoder_assets(job["dataset"]))
 
     def before_training(self, job: Any) -> list[str]:
         """Its classifier's vectors and translations, or those of every classifier's baseline."""
         models, found = self.classifiers[job["dataset"]], []
         for model in [models[job["classifier"]]] if job.get("classifier") else models.values():
             encoded = [layout.RECEIPT["encode"], layout.of_baseline(layout.RECEIPT["encode"])]
-            templates = encoded * (model.reads == "vectors")
+            templates = encoded * _reads_vectors(model)
             templates += [layout.RECEIPT["translate"], layout.TRANSLATIONS] * bool(model.view)
             own = {"augmenter": NONE, "language": model.view, **job}
             found += [template.format_map(own) for template in templates] + self._downloads([model])
+        if job.get("classifier") in averages(list(models.values())):
+            found.append(layout.of_baseline(layout.RECEIPT["encode"]).format_map(job))
         return list(dict.fromkeys(found))
 
     def before_best_arm(self, job: Any) -> list[str]:

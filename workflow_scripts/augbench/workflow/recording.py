@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from augbench.classifiers.base import Classifier
 from augbench.corpus.labels import class_names, confidence
 from augbench.corpus.splits import Split
 from augbench.corpus.writing import write_table
@@ -24,8 +26,11 @@ class Recording:
         )
         self.certainty = defaultdict[Arm, list[np.ndarray]](list)
 
-    def add(self, trained: FoldModel) -> None:
-        """An arm's fits must come in the order of the splits."""
+    def add(self, trained: FoldModel, classifier: Classifier) -> None:
+        """An arm's fits must come in the order of the splits. `classifier` is the job's own."""
+        if trained.first_half and trained.arm.classifier.id != classifier.id:
+            alone = replace(trained.arm, classifier=classifier)
+            self.add(trained.first_half._replace(arm=alone), classifier)
         outcome = self.outcomes[trained.arm]
         if trained.arm.is_baseline:
             outcome.believe(trained.test, trained.split.test, len(self.files.rows))

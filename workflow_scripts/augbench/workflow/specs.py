@@ -85,8 +85,8 @@ class Specs:
             "evaluation": self.study.design(dataset).model_dump(exclude={"leak_audit"}),
             "seed": self.study.seed,
         }
-        files = [] if own.catalog else filter(None, (getattr(own, key) for key in FILES))
-        return {"settings": settings, "files": _checksums(files)}
+        files = [own.unlabelled] if own.catalog else [getattr(own, key) for key in FILES]
+        return {"settings": settings, "files": _checksums(filter(None, files))}
 
     def _preprocess(self, dataset: str) -> Spec:
         steps = self.study.datasets[dataset].preprocessing or []
@@ -98,14 +98,16 @@ class Specs:
         row_steps = {"steps": tuple(by_scope(recipe.steps)[0])}
         settings = {
             "augment": augment,
-            "recipe": recipe if augment.learns else recipe.model_copy(update=row_steps),
+            "recipe": recipe
+            if augment.learns or augment.method.makes == "rows"
+            else recipe.model_copy(update=row_steps),
             # With several folds, every test row is another fold's training row.
             "test_rows_too": design.leak_audit and design.splits_a_repeat == 1,
         }
         return {"settings": settings, "files": _checksums(augment.method.files())}
 
     def _encode(self, **job: str) -> Spec:
-        recipe = Recipe.of(self.study, job["dataset"], vectors=True)
+        recipe = self.plan.encoding(job["dataset"])
         return {"settings": {"transforms": self.plan.additions(job), "recipe": recipe}}
 
     def _translate(self, **job: str) -> Spec:
@@ -123,6 +125,8 @@ class Specs:
     def _train(self, **job: str) -> Spec:
         # From the lists alone, so that adding an augmenter leaves the baseline's spec as it is.
         settings = self._audit(**job)["settings"] | {"scorers": self.study.scores_by_baseline}
+        if average := settings["grid"].average:
+            settings["recipe"] = Recipe.for_classifier(self.study, job["dataset"], average)
         # Word vectors were chosen for a language that only reading the data can confirm.
         chosen = isinstance(settings["grid"].classifier, TextCnn) and self.study.languages
         source = self.study.language_of(job["dataset"]) if chosen else None

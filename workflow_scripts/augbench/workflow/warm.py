@@ -22,6 +22,7 @@ IMPORTS = {
     **dict.fromkeys(("aggregate", "export"), JUDGING),
     **dict.fromkeys(("bilstm", "textcnn", "consensus"), ("augbench.classifiers.training",)),
     "tfidf": ("sklearn.feature_extraction.text", "sklearn.linear_model"),
+    "blend": ("sklearn.feature_extraction.text",),
     "linear": ("scipy.optimize",),
     "mlp": ("augbench.classifiers.stacked",),
 }

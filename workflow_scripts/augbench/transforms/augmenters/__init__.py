@@ -20,15 +20,20 @@ from augbench.transforms.augmenters.eda import (
 from augbench.transforms.augmenters.gpt2 import Gpt2
 from augbench.transforms.augmenters.llm import Llm
 from augbench.transforms.augmenters.mask_filling import BertImf, TinyImf
+from augbench.transforms.augmenters.names import Names
 from augbench.transforms.augmenters.one_word import DeleteOne, InsertOne, ReplaceOne
 from augbench.transforms.augmenters.permutation import Permutation
 from augbench.transforms.augmenters.plugin import plugin_in
 from augbench.transforms.augmenters.reversal import Antonym, Negation
+from augbench.transforms.augmenters.self_training import SelfTraining
 from augbench.transforms.augmenters.supplied import Supplied
+from augbench.transforms.augmenters.typos import Typos
 from augbench.transforms.augmenters.vector_space import Dropout, Mixup, Noise
 from augbench.transforms.augmenters.w2v import W2v
 
 AUGMENTERS: dict[str, type[Augmenter]] = by_name(
+    Names,
+    SelfTraining,
     Duplicate,
     Aeda,
     RandomDeletion,
@@ -36,6 +41,7 @@ AUGMENTERS: dict[str, type[Augmenter]] = by_name(
     RandomInsertion,
     SynonymReplacement,
     Eda,
+    Typos,
     Permutation,
     DeleteOne,
     ReplaceOne,

@@ -9,6 +9,7 @@ import numpy as np
 
 from augbench.common.settings import Contender
 from augbench.engines.hardware import Device
+from augbench.engines.settings import EncoderSettings
 from augbench.storage.downloads.catalog import catalog
 from augbench.storage.hashing import digest, seed_from
 
@@ -25,7 +26,7 @@ class Augmenter(Contender):
     #: `row` reads one row, and its output is stored. `fold` runs inside each fit, on its
     #: training rows as all preprocessing leaves them.
     scope: ClassVar[Literal["row", "fold"]] = "row"
-    makes: ClassVar[Literal["text", "vectors"]]
+    makes: ClassVar[Literal["text", "vectors", "rows"]]
     citation: ClassVar[str] = ""
     #: For one that runs a model which is not among its `assets`.
     heavy: ClassVar[bool] = False
@@ -37,6 +38,10 @@ class Augmenter(Contender):
     @property
     def runs_model(self) -> bool:
         return self.heavy or any(asset.kind == "model" for asset in self.assets())
+
+    def frozen_encoders(self) -> tuple[EncoderSettings, ...]:
+        """Those whose stored vectors it reads."""
+        return ()
 
     def protecting(self, patterns: Sequence[str]) -> Self:
         """One that leaves these patterns' matches as they are too, if it edits words."""
@@ -137,6 +142,26 @@ class SetAugmenter(TextAugmenter):
 
         A generator lets `augbench augment` write copies before all of them are made.
         """
+        raise NotImplementedError
+
+
+class NewRows(NamedTuple):
+    texts: list[str]
+    #: Rows x classes. All 0 for a text that a teacher is yet to label. Those come last.
+    targets: np.ndarray
+
+
+class RowMaker(Augmenter):
+    """Makes rows that are copies of none, from what the labelled texts do not hold."""
+
+    makes = "rows"
+    standing = 1
+
+    def rows(self, classes: list[str], unlabelled: list[str]) -> NewRows:
+        raise NotImplementedError
+
+    def obstacle(self, classes: list[str], unlabelled: list[str]) -> str:
+        """Why it has nothing to add, if so."""
         raise NotImplementedError
 
 

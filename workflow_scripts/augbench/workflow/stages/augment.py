@@ -8,19 +8,23 @@ from augbench.corpus.writing import write_table
 from augbench.storage.hashing import file_sha256
 from augbench.study.recipe import Recipe
 from augbench.text.language import MIXED, english_only, has_english, needs_english
-from augbench.transforms import Augment
+from augbench.transforms import AddRows, AnyTransform, Augment
 from augbench.transforms.augmenters.base import TextAugmenter
 from augbench.transforms.augmenters.reversal import Reversal
 from augbench.transforms.augmenters.supplied import NOT_SUPPLIED
 from augbench.workflow import layout
 from augbench.workflow.copying import Copier
 from augbench.workflow.files import Files
+from augbench.workflow.new_rows import write_new_rows
 
 UNSPACED = " Word edits do not apply to Japanese or Thai."
 
 
-def run(files: Files, augment: Augment, recipe: Recipe, test_rows_too: bool) -> dict:
+def run(files: Files, augment: AnyTransform, recipe: Recipe, test_rows_too: bool) -> dict:
     """A job with a `shard`, such as 2of8, only puts its share of the copies into the store."""
+    if isinstance(augment, AddRows):
+        return write_new_rows(files, augment, recipe)
+    assert isinstance(augment, Augment)
     copier = Copier(files, augment, recipe)
     method, augmenter, notes = copier.method, copier.method.id, copier.notes
     obstacle, supplied = _obstacle(files, method), copier.supplied

@@ -1,31 +1,40 @@
 """Fills the store with every vector that a training job will ask for."""
 
+from functools import partial
+from pathlib import Path
+
 import numpy as np
 
 from augbench.common.errors import counted
 from augbench.corpus.pool import RowPool
 from augbench.engines.encoder import Encoder
-from augbench.experiment.pools import PoolBuilder
+from augbench.experiment.pools import Lookup, PoolBuilder
 from augbench.study.recipe import Recipe
-from augbench.transforms import AnyTransform, Augment
+from augbench.text.steps import by_scope
+from augbench.transforms import AddRows, AnyTransform, Augment
 from augbench.workflow.files import Files
 
 
 def run(files: Files, transforms: tuple[AnyTransform, ...], recipe: Recipe) -> dict:
-    assert recipe.encoder is not None
     # The real rows come first, and settle the precision for all others.
-    encoder = files.encoder(recipe) if transforms else Encoder(recipe.encoder, recipe.device)
-    assert encoder is not None
+    lookup = Lookup(partial(files.encoder if transforms else Encoder, device=recipe.device))
+    used = {own: lookup.load(own) for own in filter(None, (recipe.encoder, *recipe.encoders))}
     rows, found, notes = files.prepared(recipe), {}, []
     splits = [] if files.is_idle(transforms) else files.splits.each()
-    for shared in PoolBuilder(rows, recipe, encoder)(transforms, splits):
+    encoder = used[recipe.encoder] if recipe.encoder else None
+    if any(isinstance(own, AddRows) for own in transforms) and not by_scope(recipe.steps)[1]:
+        # Every fold has the same texts, and only their labels differ.
+        splits = splits[:1]
+    for shared in PoolBuilder(rows, recipe, encoder, lookup)(transforms, splits):
         if any(isinstance(own, Augment) and own.method.makes == "vectors" for own in transforms):
             found = _measured(shared.pool)
-    if not transforms and (cut := encoder.count_cut(rows.texts)):
-        notes.append(f"The encoder cuts {counted(cut, 'text')} at {encoder.max_tokens} tokens.")
+    for settings, own in used.items():
+        if not transforms and (cut := own.count_cut(rows.texts)):
+            name = Path(settings.model).name if len(used) > 1 else "The encoder"
+            notes.append(f"{name} cuts {counted(cut, 'text')} at {own.max_tokens} tokens.")
     return {
-        "computed": encoder.store.computed,
-        "precision": encoder.precision,
+        "computed": sum(own.store.computed for own in used.values()),
+        "precisions": {settings.model: own.precision for settings, own in used.items()},
         "notes": notes,
         **found,
     }

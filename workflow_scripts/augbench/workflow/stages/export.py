@@ -7,17 +7,17 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from augbench.corpus.splits import TRAIN, VALIDATION, Split, Splits
-from augbench.experiment.choice import best_augmented
+from augbench.corpus.splits import TEST, TRAIN, VALIDATION, Split, Splits
 from augbench.experiment.expectation import Expectation, folds_of_all_rows, split_by_time
 from augbench.experiment.fits import FoldModel, Trainer
 from augbench.experiment.outcomes import ArmPredictions
+from augbench.experiment.pools import PoolBuilder
 from augbench.experiment.quotes import Basis, Quote, quote
 from augbench.experiment.summary import Designs, median, summarise
 from augbench.export.model import Card, save_model
 from augbench.storage import atomic
 from augbench.study.arms import Arm
-from augbench.study.grids import grids, guides
+from augbench.study.grids import grids
 from augbench.study.recipe import Recipe
 from augbench.study.schema import Study
 from augbench.text.steps import by_scope, for_language
@@ -32,11 +32,8 @@ def run(files: Files, study: Study) -> dict:
     outcomes = files.outcomes(every)
     # Worked out again, so that a change to the verdicts' threshold refits nothing.
     summary = summarise(outcomes, files.labels, splits, metric, study.useful_gain)
-    if (arm := summary.choice).follows_others:
-        parts = Designs.of(files.labels, splits).validation
-        best = best_augmented(files.outcomes(guides(every)), parts, metric, range(len(parts.parts)))
-        arm = replace(best, classifier=arm.classifier)
-        outcomes[arm] = outcomes[summary.choice]
+    arm = summary.exported
+    outcomes[arm] = outcomes[summary.choice]
     recipe = Recipe.for_classifier(study, files.dataset, arm.classifier)
     trainer = _trainer(files, study, recipe, arm)
 
@@ -48,7 +45,13 @@ def run(files: Files, study: Study) -> dict:
     if "time" in files.rows and not design.split:
         times = files.rows["time"].to_numpy()
         if by_time := split_by_time(files.labels, splits, times, design, study.seed):
-            newest = _tried(trainer, arm, files.labels, by_time, "newest rows")[0]
+            newest = _tried(
+                _older(trainer, times[by_time.ever(TEST)].min()),
+                arm,
+                files.labels,
+                by_time,
+                "newest rows",
+            )[0]
         else:
             notes.append("The dates leave too few rows to test on the newest, and are not used.")
     expectation = Expectation(shuffled=shuffled, newest=newest, exported_rows=rows)
@@ -80,6 +83,14 @@ def _trainer(files: Files, study: Study, recipe: Recipe, arm: Arm) -> Trainer:
     )
 
 
+def _older(trainer: Trainer, moment: np.datetime64) -> Trainer:
+    """The exported model will have no unlabelled rows from its own future either."""
+    pools = trainer.pools
+    assert isinstance(pools, PoolBuilder)
+    rows = replace(pools.rows, unlabelled=pools.rows.unlabelled.before(moment))
+    return replace(trainer, pools=replace(pools, rows=rows))
+
+
 def _tried(
     trainer: Trainer, arm: Arm, labels: np.ndarray, splits: Splits, basis: Basis
 ) -> tuple[Quote, dict[Arm, ArmPredictions]]:
@@ -100,16 +111,17 @@ def _save(
 ) -> None:
     classifier, read = model.arm.classifier, files.receipt("read")
     with TemporaryDirectory(prefix=atomic.DRAFT, dir=files.output(layout.SPLITS).parent) as folder:
-        alone, weights, tuned = classifier.portable(model.weights, Path(folder).absolute())
+        portable = classifier.portable(model.weights, Path(folder).absolute())
         card = Card(
             classes=files.classes,
             label_type=read["label_type"],
             threshold=median(thresholds) if thresholds else None,
             boosts=model.decided.boosts,
-            classifier=alone,
+            classifier=portable.classifier,
             preprocessing=by_scope(for_language(recipe.steps, files.language))[0]
             + model.shared.steps,
-            encoder=tuned or recipe.encoder,
+            encoder=portable.encoder or recipe.encoder,
+            encoders=portable.encoders,
             view=recipe.view,
             view_column=study.datasets[files.dataset].translations.get(classifier.view or ""),
             text_column=read["text_column"],
@@ -122,4 +134,4 @@ def _save(
                 "score_high": expected.high,
             },
         )
-        save_model(card, weights, files.output(layout.MODEL))
+        save_model(card, portable.weights, files.output(layout.MODEL))

@@ -10,20 +10,23 @@ from augbench.workflow.files import Files
 
 def run(files: Files, origin: Origin, entry: str | None, evaluation: Evaluation, seed: int) -> dict:
     if entry:
-        names = {key: getattr(origin, key) for key in FILES}
+        names = {key: getattr(origin, key) for key in FILES if key != "unlabelled"}
         origin = origin.model_copy(
             update={key: table_of(entry, f) for key, f in names.items() if f}
         )
     prepared = prepare(origin, evaluation, seed, published=bool(entry))
     write_table(prepared.rows, files.output(layout.ROWS))
     prepared.splits.save(files.output(layout.SPLITS))
+    write_table(prepared.unlabelled.frame, files.output(layout.UNLABELLED))
+    unlabelled = len(prepared.unlabelled.texts)
     return {
         "sha256": {
             f"{files.dataset}/{file.name}": file_sha256(file)
             for key in FILES
             if (file := getattr(origin, key))
         },
-        "size": (len(prepared.rows), prepared.rows["text"].str.len().mean()),
+        "size": (len(prepared.rows), prepared.rows["text"].str.len().mean(), unlabelled),
+        "unlabelled": unlabelled,
         "records": prepared.records,
         "language": prepared.language,
         "text_column": prepared.text_column,

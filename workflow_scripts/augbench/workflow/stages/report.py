@@ -63,7 +63,7 @@ def _findings(files: Files, study: Study, receipts: list[dict]) -> Findings:
         if method.is_control:
             continue
         jobs = [receipt for receipt in own if receipt["job"].get("augmenter") == method.id]
-        stage = "augment" if method.makes == "text" else "encode"
+        stage = "encode" if method.makes == "vectors" else "augment"
         made = next((r for r in jobs if r["stage"] == stage and "shard" not in r["job"]), {})
         fits = {r["job"]["classifier"]: r for r in jobs if r["stage"] == "train"}
         # The classifier that was chosen is the best judge of labels.
@@ -71,7 +71,7 @@ def _findings(files: Files, study: Study, receipts: list[dict]) -> Findings:
         augmented.append(
             Augmented(
                 method,
-                files.copies(method.id) if method.makes == "text" else None,
+                files.copies(method.id) if method.makes != "vectors" else None,
                 made,
                 judge.get("label_drift"),
                 judge.get("survivors", []),

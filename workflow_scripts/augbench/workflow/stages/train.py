@@ -36,9 +36,11 @@ def run(
     recording, trainer = Recording(files, splits, arms), files.trainer(recipe, threshold, metric)
     progress = Progress(grid.classifier.id, fits := len(arms) * len(splits), "fits")
     baselines, drift, survivors, started = [], None, [], time.monotonic()
-    for model in replace(trainer, ablations=True).train(arms, splits, given):
-        recording.add(model)
-        arm, leads = model.arm, model.split is splits[0]
+    for model in replace(trainer, ablations=True).train(
+        [*map(grid.as_fitted, arms)], splits, given
+    ):
+        recording.add(model, grid.classifier)
+        arm, leads = replace(model.arm, classifier=grid.classifier), model.split is splits[0]
         if arm.is_baseline and (scorers or leads):
             baselines.append(model.weights)
         if leads and given and arm == first:

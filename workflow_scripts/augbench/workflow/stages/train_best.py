@@ -17,21 +17,26 @@ from augbench.workflow.recording import Recording
 
 
 def run(files: Files, study: Study) -> dict:
-    model = study.classifiers_of(files.dataset)[files.job["classifier"]]
-    follower = Arm(model, (BestOfOthers(),))
-    outcomes = files.outcomes(guides(grids(study, files.dataset)))
+    every = grids(study, files.dataset)
+    grid = next(own for own in every if own.classifier.id == files.job["classifier"])
+    follower = grid.as_fitted(Arm(grid.classifier, (BestOfOthers(),)))
+    model, outcomes = follower.classifier, files.outcomes(guides(every))
     design = Designs.of(files.labels, files.splits).validation
     recipe = Recipe.for_classifier(study, files.dataset, model)
     trainer = files.trainer(recipe, study.threshold, study.metric)
     splits = files.splits.each(model.repeats)
-    recording, progress = Recording(files, splits, []), Progress(model.id, len(splits), "fits")
+    recording, progress = (
+        Recording(files, splits, []),
+        Progress(grid.classifier.id, len(splits), "fits"),
+    )
     for number, split in enumerate(splits if outcomes else ()):
         arm = replace(best_augmented(outcomes, design, trainer.metric, [number]), classifier=model)
         say(f"repeat {split.repeat}, fold {split.fold}: {arm.columns}")
         baselines = load_weights(files.input(layout.SCORERS)) if arm.needs_baseline else []
         [trained] = trainer.train([arm], [split], baselines[number : number + 1])
-        recording.add(trained._replace(arm=follower))
-        recording.outcomes[follower].taken.append(arm)
+        recording.add(trained._replace(arm=follower), grid.classifier)
+        for own, outcome in recording.outcomes.items():
+            outcome.taken.append(replace(arm, classifier=own.classifier))
         progress.update(1)
     recording.save(augmenter=follower.columns.augmenter)
     return {"fits": len(splits) * bool(outcomes)}

@@ -1,0 +1,73 @@
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from augbench.classifiers.base import Classifier, FitOutput, FitRequest, Portable, Weights
+from augbench.classifiers.blend import Blend
+from augbench.classifiers.tuned import Tuned
+from augbench.corpus.pool import Encoded, RowPool
+from augbench.engines.hardware import Device
+from augbench.engines.settings import EncoderSettings
+
+BLEND = "blend."
+
+
+class TunedBlend(Tuned):
+    """The mean of `tuned`'s and `blend`'s probabilities."""
+
+    name: str = "tuned_blend"
+    #: The other half's settings.
+    blend: Blend = Field(default_factory=Blend)
+    reads = "both"
+    standing = 2
+
+    @classmethod
+    def of(cls, tuned: Tuned, blend: Blend) -> Self:
+        own = {key: value for key, value in tuned if key not in ("name", "id")}
+        return cls(**own, id=f"{tuned.id}_{blend.id}", blend=blend)
+
+    def with_encoder(self, encoder: EncoderSettings, language: str) -> Self:
+        blend = self.blend.with_encoder(encoder, language)
+        return super().with_encoder(encoder, language).model_copy(update={"blend": blend})
+
+    def frozen_encoders(self) -> tuple[EncoderSettings, ...]:
+        return self.blend.frozen_encoders()
+
+    def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
+        def half(number: int) -> list[FitRequest]:
+            return [replace(fit, fixed=fit.fixed and fit.fixed[number]) for fit in fits]
+
+        tuned = super().fit(replace(pool, features=pool.features.texts), half(0), device)
+        for one, other in zip(tuned, self.blend.fit(pool, half(1), device), strict=True):
+            arrays = {BLEND + name: array for name, array in other.weights.arrays.items()}
+            weights = replace(one.weights, arrays=one.weights.arrays | arrays)
+            mean = (one.probabilities + other.probabilities) / 2
+            yield FitOutput(mean, [one.chosen, other.chosen], weights, first_half=one)
+
+    def probabilities(self, weights: Weights, features: Encoded) -> np.ndarray:
+        """Once it is exported, the last vectors are the tuned encoder's."""
+        read = features.texts
+        if self.encoder is None:
+            read, features = features.vectors[-1], replace(features, vectors=features.vectors[:-1])
+        own = {k.removeprefix(BLEND): a for k, a in weights.arrays.items() if k.startswith(BLEND)}
+        blended = self.blend.probabilities(replace(weights, arrays=own), features)
+        return (super().probabilities(weights, read) + blended) / 2
+
+    def portable(self, weights: Weights, scratch: Path) -> Portable:
+        alone, weights, tuned, _ = super().portable(weights, scratch)
+        assert tuned is not None
+        blend = self.blend.portable(weights, scratch)
+        alone = alone.model_copy(update={"blend": blend.classifier})
+        return Portable(alone, weights, encoders=(*blend.encoders, tuned))
+
+
+def averages(models: Sequence[Classifier]) -> dict[str, TunedBlend]:
+    """By the id of each `tuned`: its mean with the first `blend`, which takes no further tuning."""
+    blends = [own for own in models if isinstance(own, Blend) and not own.view]
+    tuned = [own for own in models if type(own) is Tuned and not own.view and blends]
+    found = {own.id: TunedBlend.of(own, blends[0]) for own in tuned}
+    return {key: own for key, own in found.items() if own.id not in {one.id for one in models}}
