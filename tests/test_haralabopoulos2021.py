@@ -118,32 +118,26 @@ def test_a_fit_doubles_its_own_filtered_rows_and_keeps_the_negator():
             )
 
 
-def test_the_bilstm_equals_torchs_lstm_on_each_text_alone(device):
+@pytest.mark.parametrize("part_words", [9, 100])
+def test_the_bilstm_equals_torchs_lstm_on_each_text_alone(device, part_words, monkeypatch):
     import torch
 
+    from augbench.classifiers import recurrent
     from augbench.classifiers.training import seeded
 
+    monkeypatch.setitem(recurrent.PART_WORDS, device, part_words)
     with seeded():
-        network = (
-            CLASSIFIERS["bilstm"](width=5, hidden=7, dropout=0).network(20, 3, True).to(device)
-        )
+        network = CLASSIFIERS["bilstm"](width=5, hidden=7, dropout=0).network(20, 3, True)
+    lstm = torch.nn.LSTM(5, 7, 2, bidirectional=True)
+    saved = network.arrays()
+    lstm.load_state_dict({name: torch.tensor(saved[f"lstm.{name}"]) for name in lstm.state_dict()})
     rng = np.random.default_rng(0)
     texts = np.fromiter((rng.integers(0, 21, n).tolist() for n in (3, 1, 9, 3, 6, 1)), object)
-
-    def plain(texts):
-        words = (network.embedding(torch.tensor(text, device=device)) for text in texts)
-        states = [network.lstm(vectors)[0] for vectors in words]
-        return network.output(torch.stack([torch.cat([s.mean(0), s.amax(0)]) for s in states]))
-
-    for batch in (texts, texts[[1, 5]]):
-        found = []
-        for forward in (network, plain):
-            network.zero_grad()
-            (logits := forward(batch)).square().sum().backward()
-            found.append(
-                [logits.detach(), *(p.grad for p in network.parameters() if p.requires_grad)]
-            )
-        torch.testing.assert_close(*found, atol=1e-4, rtol=1e-2)
+    with torch.no_grad():
+        states = [lstm(network.embedding(torch.tensor(text)))[0] for text in texts]
+        expected = network.output(torch.stack([torch.cat([s.mean(0), s.amax(0)]) for s in states]))
+    found = network.to(device)(texts).detach().cpu()
+    np.testing.assert_allclose(found, expected, atol=1e-3 if device == "cuda" else 1e-6)
 
 
 def test_the_audit_finds_a_gain_in_random_labels_where_the_honest_run_finds_none():

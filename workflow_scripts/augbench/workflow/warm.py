@@ -16,11 +16,15 @@ from pathlib import Path
 FOLDER_VARIABLE, SERVE, SUCCESS = "AUGBENCH_WARM", "--serve", b"0"
 #: Snakemake sets them for each job, but a server may load libraries before its first one.
 THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")]
+#: A fork copies only its own thread, so a server must have no other. Importing Arrow starts one.
+ONE_THREAD = {"JE_ARROW_MALLOC_CONF": "background_thread:false"}
 JUDGING = ("scipy.stats", "statsmodels.stats.multitest")
+#: torch's optimisers import its compiler, which takes longer than a small fit.
+NETWORKS = ("augbench.classifiers.training", "torch._dynamo")
 #: What a stage or a classifier imports only when it runs.
 IMPORTS = {
     **dict.fromkeys(("aggregate", "export"), JUDGING),
-    **dict.fromkeys(("bilstm", "textcnn", "consensus"), ("augbench.classifiers.training",)),
+    **dict.fromkeys(("bilstm", "textcnn", "consensus"), NETWORKS),
     "tfidf": ("sklearn.feature_extraction.text", "sklearn.linear_model"),
     "blend": ("sklearn.feature_extraction.text",),
     "linear": ("scipy.optimize",),
@@ -44,7 +48,7 @@ def start(threads: Iterable[int], environment: dict[str, str]) -> list[object]:
     servers = [
         subprocess.Popen(
             [*command, f"{folder.name}/{count}"],
-            env=os.environ | environment | dict.fromkeys(THREAD_VARIABLES, str(count)),
+            env=os.environ | environment | ONE_THREAD | dict.fromkeys(THREAD_VARIABLES, str(count)),
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
