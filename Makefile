@@ -13,7 +13,9 @@ BENCHMARKS ?= edits vectors generation encoder logistic mlp networks preprocessi
 run: .venv/.installed
 	$(BIN)/augbench run config.yaml
 
+# Each test's processes would otherwise compile the source again, where Python may not cache it.
 test: lint
+	$(BIN)/python -m compileall -q workflow_scripts
 	$(BIN)/pytest -n auto --dist worksteal
 
 # Needs root and SLURM's packages; see docs/clusters.md.

@@ -1,4 +1,4 @@
-"""Each stage's time and peak memory as the rows grow. Arguments are numbers of rows.
+"""Each stage's time and peak memory as the rows grow. Arguments are rows and classifiers.
 
 Texts are spliced from halves of two tweets of one class. So that 400,000 texts take minutes, the
 encoder is the default one cut down to one thin layer, and two of the five folds are run. Its
@@ -38,11 +38,12 @@ def save_thin_encoder(folder: Path) -> None:
     AutoModel.from_pretrained(find_model(DEFAULT_ENCODER).folder, **thin).save_pretrained(folder)
 
 
-def receipts_for(count: int, folder: Path) -> pd.DataFrame:
+def receipts_for(count: int, classifiers: list[str], folder: Path) -> pd.DataFrame:
     spliced(count).to_csv(folder / f"{count}.csv", index=False)
     settings = {
         "datasets": {"tweets": {"path": f"{count}.csv"}},
         "augmenters": ["rd"],
+        "classifiers": classifiers,
         "encoder": "encoder",
         "evaluation": {"folds": 5, "folds_run": 2, "repeats": 1},
         "output": str(count),
@@ -57,10 +58,11 @@ def receipts_for(count: int, folder: Path) -> pd.DataFrame:
 
 
 def main() -> None:
-    counts = [int(count) for count in sys.argv[1:] or (1000, 10_000, 100_000)]
+    counts = [int(own) for own in sys.argv[1:] if own.isdecimal()] or [1000, 10_000, 100_000]
+    classifiers = [own for own in sys.argv[1:] if own.isalpha()] or ["tfidf", "linear", "mlp"]
     with tempfile.TemporaryDirectory() as name, cache_without_store():
         save_thin_encoder(Path(name, "encoder"))
-        tables = [receipts_for(count, Path(name)) for count in counts]
+        tables = [receipts_for(count, classifiers, Path(name)) for count in counts]
     row("Stage", *(f"{count:,} rows" for count in counts))
     for stage in tables[0].index:
         row(stage, *(f"{t['seconds'][stage]:.1f} s, {t['peak_mb'][stage]:,} MB" for t in tables))

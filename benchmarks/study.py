@@ -1,4 +1,4 @@
-"""config.yaml's study against the same study scripted with transformers and scikit-learn.
+"""A study of the schema's defaults against the same study scripted with transformers and scikit-learn.
 
 Ours runs through the command with an empty store, then with one more augmenter, then unchanged.
 The script has a process per core and is handed our folds and copies. It has no cache, so the
@@ -20,7 +20,6 @@ from joblib import Parallel, delayed
 from augbench.corpus.splits import Splits
 from augbench.engines.hardware import cores
 from augbench.engines.settings import DEFAULT_ENCODER
-from augbench.storage import paths
 from augbench.storage.downloads.models import find_model
 from benchmarks.timing import cache_without_store, row, timed
 
@@ -121,7 +120,7 @@ def scripted(results: Path, augmenter: str, encode) -> pd.Series:
 
 
 def main() -> None:
-    settings = yaml.safe_load((paths.WORKFLOW / "config.yaml").read_bytes())
+    settings = {"datasets": {"trec": {"sample": 1000}}, "augmenters": ["aeda", "sr", "rd"]}
     first = ["none", "duplicate", *settings["augmenters"]]
     with tempfile.TemporaryDirectory() as name, cache_without_store():
         file, results = Path(name, "study.yaml"), Path(name, "results")

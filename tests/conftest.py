@@ -22,6 +22,13 @@ def pytest_ignore_collect(collection_path, config):
         return not re.search(r"\bdevice\b|mark\.gpu", collection_path.read_text("utf-8")) or None
 
 
+def pytest_collection_modifyitems(items):
+    """Fetching WordNet can take minutes. One test begins it, and all others that need it wait."""
+    needing = [item for item in items if "wordnet" in item.fixturenames]
+    others = [item for item in items if "wordnet" not in item.fixturenames]
+    items[:] = needing[:1] + others + needing[1:]
+
+
 @pytest.fixture(scope="session", autouse=True)
 def session_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

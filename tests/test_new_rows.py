@@ -77,7 +77,7 @@ def test_a_name_teaches_a_word_that_no_row_has_and_survives_min_length():
     [model] = Trainer(builder(rows, steps=["min_length"])).train([arm], [SPLIT])
     found = arm.classifier.probabilities(model.weights, np.array(sorted(made.TOPICS), object))
     assert found.argmax(axis=1).tolist() == [0, 1, 2]
-    assert shared_weights(model.shared.pool, fit_of(model.rows))[1].tolist() == [1] * 15
+    assert shared_weights(model.shared.pool, fit_of(model.rows))[1].tolist() == [1] * 12 + [2] * 3
 
 
 @pytest.mark.parametrize("source", [made.tickets, made.multi_label_tickets])
@@ -86,7 +86,8 @@ def test_the_teacher_labels_well_in_the_training_rows_shares(self_training, sour
     split = Split.training_on(np.arange(45))
     [shared] = builder(rows, others["text"])(self_training, [split])
     pool, own = shared.pool, np.arange(63, 363)
-    assert (pool.labels(own) == class_numbers(others["label"])[1]).mean() > 0.75
+    right = pool.labels(own) == class_numbers(others["label"])[1]
+    assert right[pool.weights[own] > 0].mean() > 0.75
     np.testing.assert_allclose(pool.targets[own].mean(0), pool.targets[:45].mean(0), atol=0.01)
     assert pool.weights[own].sum() == pytest.approx(2 * 45)
 
@@ -97,13 +98,15 @@ def test_it_gains_from_where_the_unlabelled_texts_lie():
     vectors = (rng.normal(size=(600, 5)) + 6 * truth[:, None]).astype(np.float32)
     said = np.where(rng.random(600) < 0.75, truth, 1 - truth)
     features, beliefs = Encoded(np.full(600, "", object), (vectors,)), 0.3 + 0.4 * np.eye(2)[said]
-    labels = SelfTraining().refined(beliefs, features, np.array([0.5, 0.5]), False)
-    assert (labels.argmax(axis=1) == truth).mean() > 0.93
+    labels, kept = SelfTraining().refined(beliefs, features, np.array([0.5, 0.5]), False)
+    assert (labels.argmax(axis=1) == truth).mean() > 0.88
+    assert (labels.argmax(axis=1) == truth)[kept].mean() > 0.98 and 300 <= kept.sum() <= 301
 
 
 def test_no_fit_sees_a_text_near_its_held_out_rows_or_a_teacher_that_saw_them(self_training):
     rows, others = made.tickets(60), made.tickets(30, seed=1)["text"]
     near = [[0], [15], [3, 40], *[[]] * 27]
+    self_training = [AddRows(method=self_training[0].method.model_copy(update={"keep": 1}))]
     [shared] = builder(rows, others, near)(self_training, [SPLIT])
     seen = shared.fold(SPLIT).visible
     assert set(range(63, 93)) - set(seen) == {64, 65}
@@ -119,7 +122,7 @@ def test_a_network_meets_each_row_as_often_as_it_weighs(self_training):
     [shared] = builder(made.tickets(60), made.tickets(240, 1)["text"])(self_training, [SPLIT])
     rows, arm = shared.fold(SPLIT).visible, Arm(CLASSIFIERS["mlp"](), self_training)
     met = rows[_batches(arm, shared.pool, rows, None, 0, False)]
-    assert ((met < 60).mean(), (met >= 63).mean()) == pytest.approx((12 / 39, 24 / 39), abs=0.01)
+    assert ((met < 60).mean(), (met >= 63).mean()) == pytest.approx((12 / 42, 24 / 42), abs=0.01)
 
 
 def read(folder, rows, more=None, **origin):
@@ -169,7 +172,7 @@ def test_the_command_takes_them_and_writes_their_labels(tmp_path, tiny_bert):
     assert "Model: blend, self_training" in printed and "--unlabelled" not in printed
     labelled = pd.read_parquet(tmp_path / "out/results/augmented/a/self_training.parquet")
     both = labelled.merge(others, on="text")
-    assert len(both) == 200 and (both["label_x"] == both["label_y"]).mean() > 0.8
+    assert 100 <= len(both) <= 103 and (both["label_x"] == both["label_y"]).mean() > 0.8
     model, new = augbench.load(tmp_path / "out/results/models/a"), made.tickets(60, seed=2)
     assert (model.predict(new["text"]) == new["label"]).mean() > 0.85
 

@@ -182,6 +182,7 @@ def test_bad_input_stops_early_with_a_short_message(tmp_path, monkeypatch, rows,
     assert not (tmp_path / "out" / "results" / "predictions").exists()
 
 
+@pytest.mark.usefixtures("wordnet")
 def test_the_default_study_in_its_quick_form(tmp_path, monkeypatch):
     """Real questions, WordNet and encoder, with fewer rows and one repeat."""
     monkeypatch.setenv("AUGBENCH_CACHE", LASTING_CACHE)
@@ -198,13 +199,14 @@ def test_the_default_study_in_its_quick_form(tmp_path, monkeypatch):
     ]
 
 
-def test_a_job_on_one_core_has_one_thread_whatever_the_shell_says(tmp_path, monkeypatch):
+def test_a_narrow_job_and_its_server_have_one_thread_whatever_the_shell_says(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
     (tmp_path / "threads.py").write_text(
-        "import augbench, threadpoolctl\n"
+        "import augbench, os, threadpoolctl\n"
         "class Threads(augbench.Plugin):\n"
         "    def rewrite(self, text, rng):\n"
-        "        return str(max(pool['num_threads'] for pool in threadpoolctl.threadpool_info()))\n"
+        "        own = max(pool['num_threads'] for pool in threadpoolctl.threadpool_info())\n"
+        "        return str(max(own, len(os.listdir(f'/proc/{os.getppid()}/task'))))\n"
     )
     made.tickets(30).to_csv(tmp_path / "a.csv", index=False)
     settings = {"augmenters": ["threads.py"], "classifiers": ["tfidf"], **QUICK}

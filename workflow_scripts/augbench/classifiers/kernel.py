@@ -1,7 +1,7 @@
 """Logistic regression with a coefficient per row and class, in place of one per feature.
 
 A blend has far more features than rows. scikit-learn spends its time on vectors of that width,
-and takes no soft labels. The minimum is the same.
+and takes no soft labels. The minimum is the same, but for a slight penalty on the bias.
 """
 
 from collections.abc import Sequence
@@ -11,8 +11,8 @@ import numpy as np
 
 from augbench.classifiers.base import activated
 
-# The squared size of the feature that all rows have. Its weight, the bias, is all but free.
-CONSTANT = 10.0
+# The square of the feature that all rows have. At 10 the bias is freer, but the steps double.
+CONSTANT = 1.0
 # Solving stops when the gradient has shrunk to this share of its first length.
 TOLERANCE, MOST_STEPS = 1e-3, 300
 # The rows' products with each other are worth holding for this many rows a class.

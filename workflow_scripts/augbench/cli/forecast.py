@@ -4,7 +4,8 @@ from collections import Counter
 
 from augbench.common.errors import counted
 from augbench.common.progress import duration
-from augbench.corpus.rows import read_rows
+from augbench.corpus.gathering import MOST_TEXTS
+from augbench.corpus.rows import read_rows, read_texts
 from augbench.engines.hardware import gpu_jobs
 from augbench.study.schema import Study
 from augbench.workflow import layout
@@ -15,8 +16,11 @@ from augbench.workflow.plan import Plan
 def forecast(study: Study, dataset: str, cores: int) -> str:
     own, plan = study.datasets[dataset], Plan(study)
     assert own.path is not None
-    texts = read_rows(own.path, own).frame["text"]
-    size = Size(min(len(texts), own.sample or len(texts)), texts.str.len().mean())
+    read = read_rows(own.path, own)
+    texts, unlabelled = read.frame["text"], len(read.unlabelled)
+    unlabelled += len(read_texts(own.unlabelled, own, read.text)[0]) if own.unlabelled else 0
+    rows = min(len(texts), own.sample or len(texts))
+    size = Size(rows, texts.str.len().mean(), min(unlabelled, MOST_TEXTS))
     seconds, fits = 0.0, Counter[str]()
     for stage in layout.STAGES_OF_A_DATASET:
         for job in plan.jobs(stage, dataset):

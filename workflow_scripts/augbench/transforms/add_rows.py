@@ -12,6 +12,9 @@ from augbench.transforms.augmenters.base import Augmenter, RowMaker
 from augbench.transforms.augmenters.self_training import SelfTraining
 from augbench.transforms.base import Supplies
 
+#: In real rows.
+NAME_WEIGHT = 2
+
 
 class AddRows(Augment):
     name: str = "add_rows"
@@ -25,7 +28,7 @@ class AddRows(Augment):
         assert isinstance(self.method, RowMaker)
         texts, targets = self.method.rows(supplies.classes, supplies.unlabelled)
         texts = np.array(supplies.preprocess(texts), object)
-        return pool.with_own_rows(texts, targets, targets.any(axis=1))
+        return pool.with_own_rows(texts, targets, NAME_WEIGHT * targets.any(axis=1))
 
     def add_texts(self, pool: RowPool, supplies: Supplies) -> RowPool:
         method, train = self.method, supplies.train
@@ -38,9 +41,9 @@ class AddRows(Augment):
         [output] = method.teacher.fit(replace(pool, features=features), [request], supplies.device)
         targets, weights = pool.targets.copy(), pool.weights.copy()
         known = (features[taught], targets[train].mean(axis=0), pool.multi_label)
-        targets[taught] = method.refined(output.probabilities, *known)
+        targets[taught], kept = method.refined(output.probabilities, *known)
         # A guessed label never counts for more than a given one.
-        weights[taught] = min(method.weight * len(train) / len(taught), 1)
+        weights[taught[kept]] = min(method.weight * len(train) / kept.sum(), 1)
         return replace(pool, targets=targets, weights=weights, taught_by=train)
 
 

@@ -33,7 +33,7 @@ def write_new_rows(files: Files, transform: AddRows, recipe: Recipe) -> dict:
     else:
         every = Split.training_on(np.arange(real := len(files.rows)))
         [shared] = files.pools(recipe)([transform], [every])
-        pool, own = shared.pool, np.arange(real, len(shared.pool.copy))
+        pool, own = shared.pool, shared.pool.visible(every.train)[real:]
         frame = pd.DataFrame(
             {
                 "text": pool.features[own],

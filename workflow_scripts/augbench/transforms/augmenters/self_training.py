@@ -1,5 +1,7 @@
+import math
+
 import numpy as np
-from pydantic import PositiveFloat
+from pydantic import Field, PositiveFloat
 
 from augbench.classifiers.blend import Blend, centred
 from augbench.corpus.pool import Encoded
@@ -8,7 +10,7 @@ from augbench.engines.settings import EncoderSettings
 from augbench.transforms.augmenters.base import NewRows
 from augbench.transforms.augmenters.names import Names
 
-NEIGHBOURS, SMOOTHINGS, SHARPNESS, RESCALINGS = 10, 3, 2, 50
+NEIGHBOURS, SMOOTHINGS, SHARPNESS, RESCALINGS = 10, 2, 4, 50
 
 
 class SelfTraining(Names):
@@ -17,6 +19,8 @@ class SelfTraining(Names):
     name: str = "self_training"
     #: The settings of the `blend` that labels them. By default those of the study's own.
     teacher: Blend | None = None
+    #: The share of each class's texts that is learnt from, the surest first.
+    keep: float = Field(0.5, gt=0, le=1)
     #: What they weigh in all, where the labelled rows together weigh 1.
     weight: PositiveFloat = 2
     #: Whether the teacher and the model also get the rows of `names`.
@@ -39,8 +43,8 @@ class SelfTraining(Names):
 
     def refined(
         self, beliefs: np.ndarray, features: Encoded, shares: np.ndarray, multi_label: bool
-    ) -> np.ndarray:
-        """Soft labels from the teacher's probabilities, in the labelled rows' `shares`.
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Soft labels in the labelled rows' `shares`, and a mask of those to learn from.
 
         Taught its own beliefs, a model would learn nothing. The news is in which texts lie close.
         """
@@ -54,7 +58,20 @@ class SelfTraining(Names):
         for _ in range(RESCALINGS):
             labels *= shares / labels.mean(axis=0).clip(1e-30)
             labels /= labels.sum(axis=-1, keepdims=True)
-        return (labels[..., 0] if multi_label else labels).astype(np.float32)
+        if multi_label:
+            # The surest rows would be those without any label.
+            return labels[..., 0].astype(np.float32), np.ones(len(labels), bool)
+        return labels.astype(np.float32), _surest(labels, self.keep)
+
+
+def _surest(labels: np.ndarray, share: float) -> np.ndarray:
+    """Of each class, or the common ones would crowd out the others."""
+    classes, kept = labels.argmax(axis=1), np.zeros(len(labels), bool)
+    for number in np.unique(classes):
+        members = np.flatnonzero(classes == number)
+        ranked = members[np.argsort(-labels[members, number], kind="stable")]
+        kept[ranked[: math.ceil(share * len(members))]] = True
+    return kept
 
 
 def _neighbours(features: Encoded) -> np.ndarray:
