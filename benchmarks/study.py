@@ -1,4 +1,4 @@
-"""A study of the schema's defaults against the same study scripted with transformers and scikit-learn.
+"""A study of the schema's defaults against a script of transformers and scikit-learn.
 
 Ours runs through the command with an empty store, then with one more augmenter, then unchanged.
 The script has a process per core and is handed our folds and copies. It has no cache, so the

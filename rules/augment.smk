@@ -4,7 +4,7 @@ AN_AUGMENTER = r"(?!(?:none|best_arm)\.\w+$)[^/]+"
 rule augment:
     input:
         prepared=layout.PREPARED,
-        downloads=plan.downloads_to_augment,
+        earlier=plan.before_augmenting,
         shards=plan.shards,
     output:
         copies=layout.AUGMENTED,
@@ -42,7 +42,7 @@ ruleorder: augment_locally > augment
 use rule augment as augment_shard with:
     input:
         prepared=layout.PREPARED,
-        downloads=plan.downloads_to_augment,
+        earlier=plan.before_augmenting,
     output:
         receipt=layout.RECEIPT["shard"],
     log:
@@ -94,7 +94,6 @@ rule encode:
     """The vectors go into the store, where training jobs find them."""
     input:
         prepared=layout.PREPARED,
-        copies=plan.copies,
         earlier=plan.before_encoding,
     output:
         receipt=layout.RECEIPT["encode"],

@@ -57,11 +57,13 @@ def test_it_equals_scikit_learns_pipeline(monkeypatch, multi_label, rows_a_class
     monkeypatch.setattr(kernel, "ROWS_A_CLASS", rows_a_class)
     pool = (multi_label_pool if multi_label else real_pool)("both")
     features, labels = plain_features(pool.features), pool.labels(TRAIN)
-    model = LogisticRegression(alpha=0.1, tol=1e-8, max_iter=2000)
+    # The bias is the weight of a constant feature.
+    features = sparse.hstack([features, np.ones((150, 1))]).tocsr()
+    model = LogisticRegression(alpha=0.1, fit_intercept=False, tol=1e-8, max_iter=2000)
     model, labels = (OneVsRestClassifier(model), labels[:, :3]) if multi_label else (model, labels)
     expected = model.fit(features[TRAIN], labels).predict_proba(features[TEST])
     found = fitted(Blend(), pool, fit_of(validation=NOTHING)).probabilities
-    np.testing.assert_allclose(found[:, :3], expected, atol=0.01)
+    np.testing.assert_allclose(found[:, :3], expected, atol=0.005)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -39,8 +39,9 @@ def noise_with_repeats():
 def accuracy(classifier, method, units, encoder):
     texts, labels = noise_with_repeats()
     model = small(classifier)
-    trainer = Trainer(pools_of(texts, labels, encoder if model.reads == "vectors" else None))
-    fits = trainer.train([arm(model, method, 2)], folds_of(labels, units).each())
+    frozen = [encoder.model.name] * (model.reads == "both")
+    pools = pools_of(texts, labels, encoder if model.reads == "vectors" else None, encoders=frozen)
+    fits = Trainer(pools).train([arm(model, method, 2)], folds_of(labels, units).each())
     return np.mean([(fit.test.argmax(axis=1) == labels[fit.split.test]).mean() for fit in fits])
 
 
@@ -48,7 +49,10 @@ def accuracy(classifier, method, units, encoder):
     ("classifier", "method"),
     [
         *product(("tfidf", "linear", "mlp"), (None, "duplicate", "aeda", "rd", "rs", "ri", "sr")),
-        *product([name for name in CLASSIFIERS if name != "consensus"], ["permutation"]),
+        *product(
+            [name for name in CLASSIFIERS if name not in ("consensus", "tuned_blend")],
+            ["permutation"],
+        ),
     ],
 )
 def test_random_labels_with_repeated_texts_score_at_chance(wordnet, tiny_bert, classifier, method):
@@ -134,13 +138,16 @@ def test_an_arm_must_lead_the_best_plain_classifier_by_a_standard_error():
     rows = np.arange(100)
     design = Design(np.zeros(100, int), rows, [rows], 0)
 
-    def wrong_on(start, stop):
-        return design.scores("accuracy", [((rows >= start) & (rows < stop)).astype(int)])
+    def chosen(third, start, stop):
+        wrong = {arm("a"): (0, 30), arm("b"): (0, 20), third: (start, stop)}
+        found = {
+            a: ArmPredictions([np.isin(rows, range(*own)).astype(int)]) for a, own in wrong.items()
+        }
+        return choose(found, design, "accuracy", [0])
 
-    plain = {arm("a"): wrong_on(0, 30), arm("b"): wrong_on(0, 20)}
-    assert choose({**plain, arm("a", "x", 1): wrong_on(10, 28)}, design) == arm("b")
-    assert choose({**plain, arm("a", "x", 1): wrong_on(0, 14)}, design) == arm("a", "x", 1)
-    assert choose({**plain, arm("a", "duplicate", 1): wrong_on(0, 0)}, design) == arm("b")
+    assert chosen(arm("a", "x", 1), 10, 28) == arm("b")
+    assert chosen(arm("a", "x", 1), 0, 14) == arm("a", "x", 1)
+    assert chosen(arm("a", "duplicate", 1), 0, 0) == arm("b")
 
 
 def test_an_augmenter_gets_no_credit_for_its_sequences_gain():

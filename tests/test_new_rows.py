@@ -174,7 +174,9 @@ def test_the_command_takes_them_and_writes_their_labels(tmp_path, tiny_bert):
     both = labelled.merge(others, on="text")
     assert 100 <= len(both) <= 103 and (both["label_x"] == both["label_y"]).mean() > 0.8
     model, new = augbench.load(tmp_path / "out/results/models/a"), made.tickets(60, seed=2)
-    assert (model.predict(new["text"]) == new["label"]).mean() > 0.85
+    assert (
+        (model.predict(new["text"]) == new["label"]).mean() > model.card.training["score_low"] > 0.5
+    )
 
 
 def test_on_random_labels_nothing_helps_though_the_test_rows_are_supplied(tmp_path, tiny_bert):

@@ -73,10 +73,11 @@ READING = {
     **{"label_separator": "|", "multi_label": True, "translations": {"de": 0}, "header": True},
     **{"separator": ",", "encoding": "cp1252", "sheet": "x", "pattern": "(?P<a>.)"},
     **{"largest_classes": 2, "classes": ["billing"], "language": "de"},
-    **{"time": False, "day_first": True, "quote": "'"},
+    **{"time": False, "day_first": True, "quote": "'", "unlabelled": "b.csv"},
 }
 DATASET = {key: (value, EVERYTHING) for key, value in READING.items()} | {
     "opposites": ({"billing": "access"}, LAST),
+    "descriptions": ({"billing": "fees"}, LAST),
     "augmenters": (["rd"], LAST),
     **{key: STUDY[key] for key in ("preprocessing", "encoder", "evaluation")},
 }
@@ -215,7 +216,7 @@ def test_each_setting_reruns_what_depends_on_it_and_nothing_else(bench, subtests
 def other_values(old, file):
     numbers = [old + 1, old / 2] if isinstance(old, int | float) else []
     usual = [not old, 2, 0.5, "nl", [3], ["x"], "a:b", str(file), {"model": "x"}, ["rs", "rd"]]
-    return [*numbers, *usual, "http://localhost:1", [3, 4], "{text}"]
+    return [*numbers, *usual, "http://localhost:1", [3, 4], "{text}", {"a": "b"}, {"c": 3}]
 
 
 @pytest.mark.parametrize(

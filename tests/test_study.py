@@ -19,9 +19,11 @@ from tests.made import write_study
 TREC = {"datasets": {"trec": {}}}
 
 
-def test_config_yaml_shows_the_defaults():
-    shown = Study(**read_settings(paths.WORKFLOW / "config.yaml"))
-    assert shown.model_dump(exclude={"datasets"}) == Study(**TREC).model_dump(exclude={"datasets"})
+def test_a_study_that_lists_no_methods_keeps_those_that_it_always_had():
+    study = Study(**TREC)
+    assert [own.id for own in study.augmenters] == ["aeda", "sr", "rd"]
+    assert [own.id for own in study.classifiers] == ["tfidf", "linear", "mlp"]
+    assert study.encoder.model == "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @pytest.mark.parametrize(

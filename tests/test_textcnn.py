@@ -65,7 +65,7 @@ def test_a_word_that_no_training_row_has_keeps_its_vector_also_after_export(tmp_
     np.testing.assert_allclose(
         model.probabilities(result.weights, pool.features[TEST]), result.probabilities, atol=1e-6
     )
-    alone, weights, _ = model.portable(result.weights, tmp_path)
+    alone, weights, *_ = model.portable(result.weights, tmp_path)
     file.unlink()
     np.testing.assert_allclose(
         alone.probabilities(weights, pool.features[TEST]), result.probabilities, atol=1e-6

@@ -26,6 +26,7 @@ from augbench.study.arms import NONE, Arm
 from augbench.study.grids import Grid
 from augbench.study.recipe import Recipe
 from augbench.transforms import Augment
+from augbench.transforms.augmenters.base import Augmenter, RowMaker
 from augbench.transforms.base import Transform
 from augbench.workflow import layout
 
@@ -128,11 +129,13 @@ class Files:
     def is_idle(self, transforms: Iterable[Transform]) -> bool:
         """Whether an augmenter made no new text, so that its arms are left out."""
         methods = [own.method for own in transforms if isinstance(own, Augment)]
-        return any(
-            not self.receipt("augment", augmenter=method.id)["counts"]["new"]
-            for method in methods
-            if method.makes != "vectors" and not method.is_control
-        )
+        return any(self._is_idle(own) for own in methods if not own.is_control)
+
+    def _is_idle(self, method: Augmenter) -> bool:
+        if isinstance(method, RowMaker):
+            return bool(method.obstacle(self.classes, self.unlabelled.texts))
+        made = method.makes == "text" and self.receipt("augment", augmenter=method.id)
+        return bool(made and not made["counts"]["new"])
 
     def prepared(self, recipe: Recipe) -> PreparedRows:
         texts, admitted = self.texts["text"].tolist(), self.texts["admitted"].to_numpy()

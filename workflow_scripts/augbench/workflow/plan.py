@@ -153,13 +153,15 @@ class Plan:
     def downloads_to_preprocess(self, wildcards: Any) -> list[str]:
         return self._downloads(self.study.datasets[wildcards.dataset].preprocessing or [])
 
-    def downloads_to_augment(self, wildcards: Any) -> list[str]:
+    def before_augmenting(self, wildcards: Any) -> list[str]:
         methods = [own.method for own in self.additions(wildcards)]
-        return self._downloads(methods) + self._for_teacher(wildcards)
-
-    def _for_teacher(self, job: Any) -> list[str]:
-        method, encoded = self.method(job), layout.of_baseline(layout.RECEIPT["encode"])
-        return [encoded.format_map(job)] if method and method.frozen_encoders() else []
+        found, method = self._downloads(methods), self.method(wildcards)
+        if method and method.frozen_encoders():
+            # Its teacher reads vectors.
+            jobs = self.jobs("encode", wildcards["dataset"])
+            own = [job for job in jobs if job["augmenter"] in (NONE, method.id)]
+            found += [layout.RECEIPT["encode"].format_map(job) for job in own]
+        return found
 
     def shards(self, wildcards: Any) -> list[str]:
         """The receipts of the jobs that share a large generation, if it is one."""
@@ -179,14 +181,17 @@ class Plan:
         method = self.method(job)
         templates = [layout.AUGMENTED, layout.RECEIPT["augment"]]
         found = [own.format_map(job) for own in templates if method and method.makes != "vectors"]
-        return found + self._for_teacher(job)
+        encoded = layout.of_baseline(layout.RECEIPT["encode"]).format_map(job)
+        return found + [encoded] * bool(method and method.frozen_encoders())
 
     def every_copy(self, job: Any) -> list[str]:
         return [file for own in self.jobs("augment", job["dataset"]) for file in self.copies(own)]
 
     def before_encoding(self, job: Any) -> list[str]:
-        if self.method(job):
-            return [layout.of_baseline(layout.RECEIPT["encode"]).format_map(job)]
+        """New rows need no job of their own first. A teacher's job waits for their vectors."""
+        if method := self.method(job):
+            copies = [] if method.makes == "rows" else self.copies(job)
+            return [*copies, layout.of_baseline(layout.RECEIPT["encode"]).format_map(job)]
         return self._models(self._encoder_assets(job["dataset"]))
 
     def before_training(self, job: Any) -> list[str]:
