@@ -16,7 +16,7 @@ augmenters:
   # - back_translation  # two models of about 300 MB, then minutes per 1,000 rows on 2 cores
   # - {name: rd, id: rd_heavy, rate: 0.3}
 
-copies: [3]  # artificial rows per real row
+copies: [1]  # artificial rows per real row
 keep: [1.0]  # the loss filter's share
 sequences: [vanilla]
 classifiers: [blend]  # also tuned (minutes slower), tfidf, linear, mlp, bilstm, textcnn

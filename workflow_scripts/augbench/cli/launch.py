@@ -92,6 +92,8 @@ def _choices(language: str) -> dict[str, Any]:
     english = language == "en"
     return {
         "augmenters": ["names", "self_training", "eda" if english else "aeda"],
+        # Encoding the copies takes most of a quick study's time.
+        "copies": [1],
         "classifiers": ["blend", "tuned"],
         "encoder": STRONGER_ENCODER if english else MULTILINGUAL_ENCODER,
     }

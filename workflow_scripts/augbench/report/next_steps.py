@@ -59,7 +59,7 @@ def more_texts(findings: Findings) -> str:
     if not findings.summary.exported.classifier.standing or len(findings.rows) > FEW_ROWS:
         return ""
     return (
-        "Texts without labels may help too: on other data, 2,000 of them gave about GAIN points at "
+        "Texts without labels may help too: on other data, 2,000 of them gave about 2 points at "
         "100 labels, and less at 300. Give them with --unlabelled FILE or the key `unlabelled`."
     )
 
