@@ -6,7 +6,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock
 TORCH_INDEX ?=
 IS_CURRENT := -c 'import sys; sys.exit(sys.version_info < (3, 14))'
 # docs/performance.md names those that need SetFit or take much longer.
-BENCHMARKS ?= edits vectors generation encoder logistic mlp networks preprocessing leaks suspects commands study
+BENCHMARKS ?= edits vectors generation encoder logistic mlp networks preprocessing leaks suspects commands study machinery
 
 .PHONY: run test test-cluster test-gpu lint format bench lock
 

@@ -17,7 +17,7 @@ from tests import made
 ROOT = paths.WORKFLOW
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 # Other tests run these, with tiny models or on a cluster. Here only their options are checked.
-LONG = re.compile(r"run \w+20\d\d|--slurm|--sdm|--method llm")
+LONG = re.compile(r"run \w+20\d\d|--slurm|--sdm|--unlabelled|--method llm")
 
 
 def blocks(language):

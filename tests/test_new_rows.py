@@ -166,8 +166,11 @@ def test_the_command_takes_them_and_writes_their_labels(tmp_path, tiny_bert):
     (tmp_path / "out").mkdir()
     settings = {"augmenters": ["self_training"], "classifiers": ["blend", "linear"]}
     settings |= {"encoder": tiny_bert, "evaluation": {"repeats": 1, "leak_audit": True}}
-    made.write_study(tmp_path / "out", datasets={"a": {"path": "../a.csv"}}, **settings)
-    options = ("--out", "out", "--quick", "--unlabelled", "more.xlsx")
+    options, own = ("--out", "out", "--quick", "--unlabelled", "more.xlsx"), {"path": "../a.csv"}
+    made.write_study(tmp_path / "out", datasets={"a": own})
+    refusal = made.augbench("run", "a.csv", *options, cwd=tmp_path, fails=True)
+    assert "--unlabelled needs `self_training`" in refusal
+    made.write_study(tmp_path / "out", datasets={"a": own}, **settings)
     printed = made.augbench("run", "a.csv", *options, cwd=tmp_path)
     assert "Model: blend, self_training" in printed and "--unlabelled" not in printed
     labelled = pd.read_parquet(tmp_path / "out/results/augmented/a/self_training.parquet")

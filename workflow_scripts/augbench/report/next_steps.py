@@ -60,7 +60,7 @@ def more_texts(findings: Findings) -> str:
         return ""
     return (
         "Texts without labels may help too: on other data, 2,000 of them gave about 2 points at "
-        "100 labels, and less at 300. Give them with --unlabelled FILE or the key `unlabelled`."
+        "100 labels, and less at 300. `self_training` takes them from --unlabelled FILE."
     )
 
 

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from augbench.classifiers.base import Classifier, SteppedClassifier
+from augbench.classifiers.tuned import Tuned
+from augbench.engines.settings import MULTILINGUAL_ENCODER, STRONGER_ENCODER, EncoderSettings
 from augbench.workflow.plan import Job, Plan
 
 CHARACTERS_A_TOKEN, MOST_TOKENS = 4.5, 256
@@ -54,7 +56,7 @@ def cost_of(plan: Plan, stage: str, job: Job, size: Size) -> Cost:
         )
     elif stage == "encode":
         recipe = plan.encoding(job["dataset"])
-        passes = max(bool(recipe.encoder) + len(recipe.encoders), 1)
+        passes = sum(_depth(own) for own in (recipe.encoder, *recipe.encoders) if own)
         seconds += passes * ENCODING_A_TOKEN * size.tokens * (copies if method else texts)
     elif stage in ("train", "train_best", "audit"):
         grid = plan.grid(job)
@@ -76,6 +78,11 @@ def cost_of(plan: Plan, stage: str, job: Job, size: Size) -> Cost:
     return Cost(seconds, texts, fits)
 
 
+def _depth(encoder: EncoderSettings | None) -> int:
+    """These have twice the layers of the default one."""
+    return 2 if encoder and encoder.model in (STRONGER_ENCODER, MULTILINGUAL_ENCODER) else 1
+
+
 def _fit_seconds(model: Classifier, rows: int, size: Size, growth: float) -> float:
     """`growth` is the number of texts for each real row."""
     seconds = HANDLING_A_ROW * size.rows
@@ -83,5 +90,6 @@ def _fit_seconds(model: Classifier, rows: int, size: Size, growth: float) -> flo
         updates = model.budget_for(rows).updates
         read = updates * model.batch if updates else model.epochs * rows * growth
         # A pass forwards, over all rows, is a third of a training pass.
-        seconds += TRAINING_A_TOKEN[model.name] * size.tokens * (read + size.rows / 3)
+        depth = _depth(model.encoder) if isinstance(model, Tuned) else 1
+        seconds += depth * TRAINING_A_TOKEN[model.name] * size.tokens * (read + size.rows / 3)
     return seconds
