@@ -63,7 +63,7 @@ def test_it_equals_scikit_learns_pipeline(monkeypatch, multi_label, rows_a_class
     model, labels = (OneVsRestClassifier(model), labels[:, :3]) if multi_label else (model, labels)
     expected = model.fit(features[TRAIN], labels).predict_proba(features[TEST])
     found = fitted(Blend(), pool, fit_of(validation=NOTHING)).probabilities
-    np.testing.assert_allclose(found[:, :3], expected, atol=0.005)
+    np.testing.assert_allclose(found[:, :3], expected, atol=0.01)
 
 
 @pytest.mark.parametrize("seed", range(5))

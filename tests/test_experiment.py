@@ -39,7 +39,7 @@ def noise_with_repeats():
 def accuracy(classifier, method, units, encoder):
     texts, labels = noise_with_repeats()
     model = small(classifier)
-    frozen = [encoder.model.name] * (model.reads == "both")
+    frozen = [encoder.model.name] if model.reads == "both" else []
     pools = pools_of(texts, labels, encoder if model.reads == "vectors" else None, encoders=frozen)
     fits = Trainer(pools).train([arm(model, method, 2)], folds_of(labels, units).each())
     return np.mean([(fit.test.argmax(axis=1) == labels[fit.split.test]).mean() for fit in fits])
