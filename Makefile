@@ -13,14 +13,11 @@ BENCHMARKS ?= edits vectors generation encoder logistic mlp networks preprocessi
 run: .venv/.installed
 	$(BIN)/augbench run config.yaml
 
-# Each test's processes would otherwise compile the source again, where Python may not cache it.
 test: lint
-	$(BIN)/python -m compileall -q workflow_scripts
 	$(BIN)/pytest -n auto --dist worksteal
 
 # Needs root and SLURM's packages; see docs/clusters.md.
-test-cluster: .venv/.testable
-	$(INSTALL) --editable '.[slurm]'
+test-cluster: .venv/.slurm
 	tests/cluster.sh $(BIN)/pytest -m cluster tests/test_cluster.py
 
 # With the Python whose torch suits the GPU, as in `make test-gpu PYTHON=.venv/bin/python`.
@@ -68,4 +65,8 @@ lock:
 
 .venv/.testable: .venv/.installed
 	$(INSTALL) --editable '.[test]'
+	touch $@
+
+.venv/.slurm: .venv/.testable
+	$(INSTALL) --editable '.[slurm]'
 	touch $@
