@@ -9,12 +9,14 @@ from tempfile import TemporaryDirectory
 from augbench.storage import paths
 from benchmarks.timing import cache_without_store, reviews, row, timed
 
+NO_SERVER = "from augbench.workflow import warm; warm.start = lambda *_: []"
 #: Each piece's command, and the code that switches it off.
 PIECES = {
-    "The fork server": (
+    "The fork server, `make run`": (
         ["run", paths.WORKFLOW / "config.yaml", "--out", "study"],
-        "from augbench.workflow import warm; warm.start = lambda *_: []",
+        NO_SERVER,
     ),
+    "The fork server, 15 arms on 300 questions": (["run", "study.yaml"], NO_SERVER),
     "The decoding loop": (
         ["augment", "texts.txt", "--separator", "none", "--method", "gpt2", "--out", "more.csv"],
         "from augbench.engines.causal import CausalLM; CausalLM.is_plain = False",
@@ -26,6 +28,7 @@ def seconds(arguments: list, first: str = "pass") -> float:
     command = [sys.executable, "-c", f"{first}; from augbench.cli.app import main; main()"]
     with TemporaryDirectory() as folder, cache_without_store():
         Path(folder, "texts.txt").write_text("\n".join(reviews(100)), encoding="utf-8")
+        Path(folder, "study.yaml").write_text("datasets: {trec: {sample: 300}}")
         how = {"cwd": folder, "check": True, "capture_output": True}
         return timed(partial(subprocess.run, [*command, *arguments], **how))[1]
 
