@@ -170,6 +170,7 @@ def test_beside_tuned_it_brings_their_mean_which_is_exported_whole(
         "tuned": {"none", "best_arm"},
         "tuned_blend": {"none", "best_arm"},
     }
+    assert "<h3>tuned_blend " in (tmp_path / "results/report.html").read_text()
     fits = [
         own["fits"]
         for job, (_, own) in made.receipts(file.parent / "results").items()

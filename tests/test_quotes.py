@@ -9,9 +9,12 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 import augbench
 from augbench.corpus.settings import Evaluation
-from augbench.corpus.splits import Splits, newest_split
+from augbench.corpus.splits import TEST, TRAIN, Split, Splits, newest_split
 from augbench.experiment.analysis.decisions import Decision, boosts_for
+from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.analysis.metrics import score
+from augbench.experiment.expectation import Expectation, falls
+from augbench.experiment.quotes import quote
 from tests import made
 from tests.test_leaks import prose
 
@@ -72,6 +75,32 @@ def test_dates_without_drift_leave_it_and_numbers_stay_numbers(tmp_path):
     expected, model, printed = studied(tmp_path, rows, "a.parquet")
     assert expected.basis == "folds" and "not clearly lower" in printed
     assert f1_score(rows["label"], model.predict(rows["text"]), average="macro") > 0.9
+
+
+def quoted(right, fitted=320):
+    """Of one split of 400 rows, whose last 80 are tested on."""
+    labels, rows = np.arange(400) % 2, np.arange(400)
+    design = Design(labels, rows, [rows[320:]], 0)
+    predicted = labels[320:] ^ (np.arange(80) >= right)
+    split = Split(0, 0, rows[:fitted], rows[:0], rows[320:])
+    return quote(design, [split], [predicted], "accuracy"), design, predicted
+
+
+def test_the_interval_allows_for_more_rows_unless_nothing_was_learnt():
+    gain = 0.2 * (0.8**0.25 - 0.2**0.25)
+    assert quoted(64, 80)[0].high - quoted(64)[0].high == pytest.approx(gain)
+    assert quoted(40, 80)[0].high == quoted(40)[0].high
+
+
+def test_a_slight_drift_shows_row_by_row_and_a_doubtful_one_widens_the_interval():
+    shuffled, design, on_the_same_rows = quoted(70)
+    folds = Splits(np.where(np.arange(400) < 320, TRAIN, TEST)[None, None], design.units)
+    for right, is_clear in ((65, True), (68, False)):
+        newest, _, predicted = quoted(right)
+        fall = falls(design, predicted, folds, [on_the_same_rows], "accuracy")
+        found = Expectation(shuffled=shuffled, newest=newest, newest_fall=fall, exported_rows=400)
+        assert newest.bound > shuffled.score and found.quote.low == newest.low
+        assert found.quote.score == (newest if is_clear else shuffled).score
 
 
 @pytest.mark.parametrize("seed", range(10))

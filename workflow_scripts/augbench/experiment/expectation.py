@@ -5,8 +5,10 @@ import math
 import numpy as np
 from pydantic import BaseModel
 
+from augbench.corpus.labels import Metric
 from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import TEST, Splits, make_splits, newest_split
+from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.quotes import Quote
 
 FOLDS = 5
@@ -21,15 +23,35 @@ class Expectation(BaseModel):
     shuffled: Quote
     #: After training on the older rows, if the rows have dates.
     newest: Quote | None = None
+    #: Whether those same rows score clearly higher when rows of their own time are trained on.
+    newest_fall: bool = False
     exported_rows: int
 
     @property
     def drifts(self) -> bool:
-        return self.newest is not None and self.newest.bound < self.shuffled.score
+        if self.newest is None or self.newest.score >= self.shuffled.score:
+            return False
+        return self.newest_fall or self.newest.bound < self.shuffled.score
 
     @property
     def quote(self) -> Quote:
-        return self.newest if self.newest and self.drifts else self.shuffled
+        if self.newest is None or self.newest.score >= self.shuffled.score:
+            return self.shuffled
+        # Few of the newest rows cannot rule a drift out.
+        low = min(self.shuffled.low, self.newest.low)
+        return self.newest if self.drifts else self.shuffled.model_copy(update={"low": low})
+
+
+def falls(
+    design: Design, by_time: np.ndarray, splits: Splits, shuffled: list[np.ndarray], metric: Metric
+) -> bool:
+    """`design` has the newest rows. Each is compared with itself, which takes out their luck."""
+    [newest], found = design.parts, np.zeros_like(design.labels)
+    tested = np.zeros(len(found), bool)
+    for split, predicted in zip(splits.each(1), shuffled, strict=False):
+        found[split.test], tested[split.test] = predicted, True
+    fall = design.scores(metric, [found[newest]]) - design.scores(metric, [by_time])
+    return bool(tested[newest].all() and design.estimate(fall).low > 0)
 
 
 def folds_of_all_rows(

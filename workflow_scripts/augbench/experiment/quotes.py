@@ -12,6 +12,8 @@ from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.analysis.metrics import metrics_for, per_class, score_of_nothing
 
 Basis = Literal["folds", "newest rows", "test file"]
+# The exported model has more rows than any fit, and its error may fall as this power of them.
+LEARNING = 0.25
 
 
 class ClassResult(BaseModel):
@@ -70,11 +72,14 @@ def quote(
     missed = (
         len(unscored) / len(sizes) if metric == "macro_f1" else sizes[unscored].sum() / len(labels)
     )
+    # What has been learnt so far bounds it, so that random labels get none.
+    room = min(1 - estimate.mean, max(estimate.mean - majority.per_split.mean(), 0))
+    fitted = np.mean([len(split.train) for split in splits]) / len(labels)
     return Quote(
         metric=metric,
         score=estimate.mean,
         low=low * (1 - missed),
-        high=high,
+        high=min(high + room * (1 - fitted**LEARNING), 1),
         bound=estimate.bound,
         metrics={name: design.estimate(own).mean for name, own in scores.items()},
         classes=classes,

@@ -7,9 +7,6 @@ from augbench.common.errors import counted
 from augbench.experiment.analysis.verdicts import HELPS
 from augbench.report.findings import Findings
 
-# With more labelled rows, unlabelled ones have shown no gain.
-FEW_ROWS = 500
-
 
 class Point(NamedTuple):
     rows: int
@@ -56,7 +53,7 @@ def more_texts(findings: Findings) -> str:
     """What unlabelled texts might bring, if there are none. See docs/performance.md."""
     if any(receipt.get("unlabelled") for receipt in findings.receipts):
         return ""
-    if not findings.summary.exported.classifier.standing or len(findings.rows) > FEW_ROWS:
+    if not findings.summary.exported.classifier.standing:
         return ""
     return (
         "Texts without labels may help too: on other data, 2,000 of them gave about 2 points at "

@@ -194,10 +194,12 @@ def _action(summary: Summary, something_helps: bool) -> str:
         return f"Use the plain model.{reason}"
     if summary.result(choice).verdict == HELPS:
         return f"Use the exported model, which is trained with {treatment(summary.exported)}."
-    reason = "gains on most data sets" if summary.exported.standing else "led on validation rows"
+    if summary.exported.standing:
+        kept = treatment(summary.exported)
+        return f"Use the exported model. It keeps {kept}, which gains on most other data sets."
     return (
-        f"Use the exported model. It is trained with {treatment(summary.exported)}, which "
-        f"{reason}, though its gain is not proven here."
+        f"Use the exported model. It is trained with {treatment(summary.exported)}, which led on "
+        "validation rows, though its gain is not proven."
     )
 
 
@@ -244,6 +246,7 @@ def basis(findings: Findings) -> str:
                 f" The newest {newest.tested_rows:,} rows give {percent(newest.score)}, which is "
                 "not clearly lower."
             )
+            words += " The interval allows for it." * (quote.low < expectation.shuffled.low)
     majority = shown_label(findings.rows["label"].iloc[quote.majority_row])[:40]
     constant = f"Always answering the majority class, {majority!r},"
     return f"{words} {constant} scores {percent(quote.majority)}."

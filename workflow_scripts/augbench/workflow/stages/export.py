@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from augbench.corpus.splits import TEST, TRAIN, VALIDATION, Split, Splits
-from augbench.experiment.expectation import Expectation, folds_of_all_rows, split_by_time
+from augbench.experiment.expectation import Expectation, falls, folds_of_all_rows, split_by_time
 from augbench.experiment.fits import FoldModel, Trainer
 from augbench.experiment.outcomes import ArmPredictions
 from augbench.experiment.pools import PoolBuilder
@@ -38,23 +38,22 @@ def run(files: Files, study: Study) -> dict:
     trainer = _trainer(files, study, recipe, arm)
 
     shuffled = summary.quote.model_copy(update={"basis": "test file" if design.split else "folds"})
-    newest = None
+    newest, fall = None, False
     if design.train:
         splits = folds_of_all_rows(files.labels, splits.units, design, study.seed)
         shuffled, outcomes = _tried(trainer, arm, files.labels, splits, "folds")
     if "time" in files.rows and not design.split:
         times = files.rows["time"].to_numpy()
         if by_time := split_by_time(files.labels, splits, times, design, study.seed):
-            newest = _tried(
-                _older(trainer, times[by_time.ever(TEST)].min()),
-                arm,
-                files.labels,
-                by_time,
-                "newest rows",
-            )[0]
+            older = _older(trainer, times[by_time.ever(TEST)].min())
+            newest, found = _tried(older, arm, files.labels, by_time, "newest rows")
+            tested = Designs.of(files.labels, by_time).test
+            fall = falls(tested, found[arm].test[0], splits, outcomes[arm].test, metric)
         else:
             notes.append("The dates leave too few rows to test on the newest, and are not used.")
-    expectation = Expectation(shuffled=shuffled, newest=newest, exported_rows=rows)
+    expectation = Expectation(
+        shuffled=shuffled, newest=newest, newest_fall=fall, exported_rows=rows
+    )
 
     # Without validation rows no checkpoint was chosen, and the last one is meant.
     before = round(np.mean([len(split.train) for split in splits.each()]))
