@@ -13,6 +13,7 @@ from augbench.corpus.splits import make_splits
 from augbench.corpus.units import find_units
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
+from augbench.experiment import fits
 from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.choice import choose
 from augbench.experiment.fits import Trainer
@@ -158,3 +159,21 @@ def test_an_augmenter_gets_no_credit_for_its_sequences_gain():
     outcomes = {own: outcome_with(count, labels, splits) for own, count in errors.items()}
     results = judge(outcomes, Designs.of(labels, splits).test, "accuracy", 0.02)
     assert [result.credit for result in results] == [None, "sequence", "sequence", "augmenter"]
+
+
+def test_a_baseline_judges_a_large_pool_a_part_at_a_time(monkeypatch):
+    rows, sizes, whole = tickets(60), [], CLASSIFIERS["tfidf"].probabilities
+    trainer = Trainer(pools_of(rows["text"].tolist(), np.arange(60) % 3 % 2))
+    splits = folds_of(np.arange(60) % 3 % 2, np.arange(60)).each()[:1]
+    plain, model = trainer.train([arm("a"), arm("a", "rd", 2, keep=0.5)], splits)
+    drift = fits.label_drift(model, plain.weights)
+
+    def counted(self, weights, features):
+        sizes.append(len(features))
+        return whole(self, weights, features)
+
+    monkeypatch.setattr(fits, "ROWS_AT_ONCE", 50)
+    monkeypatch.setattr(CLASSIFIERS["tfidf"], "probabilities", counted)
+    [again] = trainer.train([model.arm], splits, [plain.weights])
+    assert again.rows.tolist() == model.rows.tolist()
+    assert fits.label_drift(again, plain.weights) == drift and max(sizes) == 50

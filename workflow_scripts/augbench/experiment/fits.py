@@ -28,6 +28,8 @@ from augbench.storage.hashing import seed_from
 from augbench.study.arms import Arm
 from augbench.transforms.base import Fold, Transform
 
+ROWS_AT_ONCE = 20_000
+
 
 class FoldModel(NamedTuple):
     arm: Arm
@@ -168,9 +170,15 @@ def training_rows(arm: Arm, fold: Fold) -> np.ndarray:
     return rows
 
 
+def _in_parts(model: Classifier, weights: Weights, pool: RowPool, rows: np.ndarray) -> np.ndarray:
+    """The rows' probabilities. All their features at once would be another copy of the pool."""
+    parts = np.split(rows, range(ROWS_AT_ONCE, len(rows), ROWS_AT_ONCE))
+    return np.concatenate([model.probabilities(weights, pool.features[own]) for own in parts])
+
+
 def _scored(classifier: Classifier, fold: Fold, baseline: Weights) -> Fold:
     pool, rows = fold.pool, fold.visible
-    probabilities = classifier.probabilities(baseline, pool.features[rows])
+    probabilities = _in_parts(classifier, baseline, pool, rows)
     losses = np.full(len(pool.copy), np.nan, np.float32)
     losses[rows] = cross_entropy(probabilities, pool.targets[rows], pool.multi_label)
     return fold._replace(losses=losses)
@@ -203,7 +211,7 @@ def label_drift(model: FoldModel, baseline: Weights) -> float | None:
     """
     pool, rows, *_ = model.shared.fold(model.split)
     right = np.zeros(len(pool.copy), bool)
-    predicted = model.arm.classifier.probabilities(baseline, pool.features[rows]).argmax(axis=1)
+    predicted = _in_parts(model.arm.classifier, baseline, pool, rows).argmax(axis=1)
     right[rows] = as_marks(pool.labels(rows), pool.classes)[np.arange(len(rows)), predicted]
     sources = pool.sources[rows, 0]
     copies = rows[pool.changed[rows] & right[sources] & (sources != rows)]
