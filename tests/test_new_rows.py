@@ -144,6 +144,12 @@ def test_unlabelled_texts_come_from_both_files_with_the_rows_that_they_are_near(
     assert "Left out 1 unlabelled text that a labelled row has." in found.notes
 
 
+def test_a_file_with_two_columns_of_prose_is_refused_with_its_own_fix(tmp_path):
+    pd.DataFrame({"a": prose(9, 0), "b": prose(9, 1)}).to_csv(tmp_path / "b.csv", index=False)
+    with pytest.raises(augbench.UserError, match="name that it has in the labelled file"):
+        read(tmp_path, made.tickets(30), unlabelled=tmp_path / "b.csv")
+
+
 def test_a_multi_label_row_without_labels_is_labelled(tmp_path):
     found = read(tmp_path, made.multi_label_tickets(60))
     assert [] in found.rows["label"].tolist() and not found.unlabelled.texts

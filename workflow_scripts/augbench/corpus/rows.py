@@ -117,7 +117,14 @@ def read_texts(
     table = next(read_parts(path, request))
     grouped = beside.group is not None and table.has_named([beside.group])
     groups = table.find_all(beside.group if grouped else None, "group")
-    columns = table.text_columns(text if table.has_named(as_list(text)) else None, set(groups))
+    try:
+        columns = table.text_columns(text if table.has_named(as_list(text)) else None, set(groups))
+    except UserError:
+        # --text would name the labelled file's column.
+        raise UserError(
+            f"{path}: cannot tell which column holds the text. Give it the name that it has in "
+            "the labelled file, or remove the others."
+        ) from None
     frame = pd.DataFrame({"text": pd.array(checked_texts(table, columns), "str")})
     for column in groups:
         frame["group"] = pd.Series(table.fields[column].cells, dtype="str").str.strip()
