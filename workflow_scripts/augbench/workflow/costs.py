@@ -12,6 +12,7 @@ CHARACTERS_A_TOKEN, MOST_TOKENS = 4.5, 256
 STARTING, HANDLING_A_ROW, ENCODING_A_TOKEN, GENERATING_A_TOKEN = 2, 2e-4, 1.5e-4, 0.02
 # The learning curve's twenty small fits take as long as this many on all rows.
 CURVE_FITS = 8
+BLENDING = 4e-6
 TRAINING_A_TOKEN = {
     "tuned": 1.3e-3,
     "tuned_blend": 1.3e-3,
@@ -86,6 +87,9 @@ def _depth(encoder: EncoderSettings | None) -> int:
 def _fit_seconds(model: Classifier, rows: int, size: Size, growth: float) -> float:
     """`growth` is the number of texts for each real row."""
     seconds = HANDLING_A_ROW * size.rows
+    if model.reads == "both":
+        # More rows also take more steps.
+        seconds += BLENDING * (rows * growth) ** 1.5
     if isinstance(model, SteppedClassifier) and model.name in TRAINING_A_TOKEN:
         updates = model.budget_for(rows).updates
         read = updates * model.batch if updates else model.epochs * rows * growth
