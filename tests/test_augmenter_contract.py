@@ -62,7 +62,8 @@ def rows_of(*texts):
 def test_it_is_described_and_its_settings_survive_json(make, name):
     augmenter = make(name)
     assert augmenter.summary().endswith(".") and (
-        augmenter.citation or name in ("duplicate", "llm", "chain", "names")
+        augmenter.citation
+        or name in ("duplicate", "llm", "chain", "names", "self_training", "typos")
     )
     assert not contract.survives_json(augmenter)
 

@@ -25,7 +25,6 @@ class SelfTraining(Names):
     weight: PositiveFloat = 2
     #: Whether the teacher and the model also get the rows of `names`.
     names: bool = True
-    citation = "Yarowsky 1995; Zhou et al. 2004"
     scope = "fold"
     standing = 2
 

@@ -33,7 +33,6 @@ class Typos(WordEdit):
     name: str = "typos"
     #: The share of words that get a slip, and at least one.
     rate: float = Field(0.1, ge=0, le=1)
-    citation = "Belinkov and Bisk 2018"
 
     def edit(self, text: Words, rng: Random) -> str:
         places = [i for i, word in enumerate(text.words) if _can_slip(word) and not text.is_name(i)]
