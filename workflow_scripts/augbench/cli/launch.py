@@ -22,7 +22,6 @@ from augbench.engines import hardware
 from augbench.engines.settings import MULTILINGUAL_ENCODER, STRONGER_ENCODER
 from augbench.storage import atomic, paths
 from augbench.study.loading import change_settings, load_study, read_settings
-from augbench.transforms.augmenters.self_training import SelfTraining
 from augbench.workflow import layout
 from augbench.workflow.folder import OUTPUT_VARIABLE, check_owner, closing_words
 
@@ -69,7 +68,7 @@ def study_for_file(
         if language != "en" and "encoder" not in shared:
             say(f"The texts are not all English, so the encoder is {settings['encoder']}.")
     study = load_study(settings, file)
-    if "unlabelled" in dataset and not any(isinstance(a, SelfTraining) for a in study.augmenters):
+    if "unlabelled" in dataset and not study.reads_unlabelled():
         raise UserError(
             f"--unlabelled needs `self_training`. Add it to the `augmenters` in {file}."
         )

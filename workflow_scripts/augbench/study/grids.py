@@ -13,7 +13,6 @@ from augbench.study.arms import Arm
 from augbench.study.schema import Study
 from augbench.transforms import AddRows, AnyTransform, Augment, BestOfOthers, LossFilter
 from augbench.transforms.augmenters.base import Augmenter
-from augbench.transforms.augmenters.self_training import SelfTraining
 
 
 class Grid(Settings):
@@ -105,8 +104,8 @@ def _reads_supplied(study: Study, dataset: str, model: Classifier) -> bool:
 
 
 def left_out(study: Study, dataset: str) -> list[str]:
-    notes, methods = [], study.augmenters_of(dataset).values()
-    if study.datasets[dataset].unlabelled and not any(isinstance(m, SelfTraining) for m in methods):
+    notes = []
+    if study.datasets[dataset].unlabelled and not study.reads_unlabelled(dataset):
         notes.append("The `unlabelled` file is not used. Add `self_training` to the augmenters.")
     ordered = [own.sequence for own in _schedules(study) if not own.is_plain]
     for name, model in study.classifiers_of().items():

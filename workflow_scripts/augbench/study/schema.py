@@ -176,6 +176,9 @@ class Study(Settings):
         controls = [control_for(self.balance)] if copying or self.balance else []
         return {method.id: method for method in controls + methods}
 
+    def reads_unlabelled(self, dataset: str | None = None) -> bool:
+        return any(isinstance(own, SelfTraining) for own in self.augmenters_of(dataset).values())
+
     def _informed(self, method: Augmenter, own: Dataset, dataset: str | None) -> Augmenter:
         known: dict[str, Any] = {}
         if isinstance(method, Reversal):

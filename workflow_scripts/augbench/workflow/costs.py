@@ -12,6 +12,7 @@ CHARACTERS_A_TOKEN, MOST_TOKENS = 4.5, 256
 STARTING, HANDLING_A_ROW, ENCODING_A_TOKEN, GENERATING_A_TOKEN = 2, 2e-4, 1.5e-4, 0.02
 # The learning curve's twenty small fits take as long as this many on all rows.
 CURVE_FITS = 8
+# Seconds of a blend's fit, for its number of texts to the power 1.5.
 BLENDING = 4e-6
 TRAINING_A_TOKEN = {
     "tuned": 1.3e-3,
@@ -93,7 +94,7 @@ def _fit_seconds(model: Classifier, rows: int, size: Size, growth: float) -> flo
     if isinstance(model, SteppedClassifier) and model.name in TRAINING_A_TOKEN:
         updates = model.budget_for(rows).updates
         read = updates * model.batch if updates else model.epochs * rows * growth
-        # A pass forwards, over all rows, is a third of a training pass.
         depth = _depth(model.encoder) if isinstance(model, Tuned) else 1
+        # A pass forwards, over all rows, is a third of a training pass.
         seconds += depth * TRAINING_A_TOKEN[model.name] * size.tokens * (read + size.rows / 3)
     return seconds
