@@ -38,6 +38,8 @@ rule all:
         layout.LEADERBOARD,
         layout.EXPECTED,
         layout.CLASSES,
+        layout.TABLE,
+        layout.FIGURE,
         layout.PROVENANCE,
         layout.RECEIPT["report"],
         plan.files("read", layout.ROWS),

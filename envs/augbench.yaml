@@ -10,6 +10,8 @@ dependencies:
       - filelock>=4.7
       - huggingface-hub>=2.9
       - jinja2>=3.1
+      - matplotlib>=3.11
+      - mmh3>=5.3
       - nltk>=3.10
       - numpy>=2.6
       - pandas>=3.1
@@ -29,7 +31,6 @@ dependencies:
       - scipy>=1.18
       - sentencepiece>=0.2
       - smart-open>=7.7
-      - statsmodels>=0.15
       - tokenizers>=0.23
       - torch>=2.16
       - tqdm>=4.70

@@ -90,6 +90,8 @@ rule report_study:
         leaderboard=report(layout.LEADERBOARD, category="Results"),
         expected=report(layout.EXPECTED, category="Results"),
         classes=report(layout.CLASSES, category="Results"),
+        table=layout.TABLE,
+        figure=layout.FIGURE,
         provenance=report(layout.PROVENANCE, category="Results"),
         receipt=layout.RECEIPT["report"],
     log:

@@ -60,7 +60,7 @@ use rule train as train_best with:
     params:
         spec=specs.of("train_best"),
     message:
-        "train {wildcards.classifier} on {wildcards.dataset}, each fold's best arm"
+        "train {wildcards.classifier} on {wildcards.dataset}, with each fold's best augmenter"
 
 
 rule audit:

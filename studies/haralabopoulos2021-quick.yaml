@@ -25,7 +25,7 @@ copies: [1]
 
 classifiers:
   - {name: bilstm, budget: epochs, epochs: 10}
-evaluation: {folds: 10, folds_run: 2, repeats: 1, validation: 0, leak_audit: true}
+evaluation: {folds: 10, folds_run: 2, repeats: 1, validation: 0, noisy: false, leak_audit: true}
 metric: label_accuracy
 threshold: 0.5
 learning_curve: false

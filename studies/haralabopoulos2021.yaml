@@ -55,7 +55,7 @@ copies: [1]
 # Ten epochs whatever the number of rows, and final weights.
 classifiers:
   - {name: bilstm, budget: epochs, epochs: 10}
-evaluation: {folds: 10, repeats: 1, validation: 0, leak_audit: true}
+evaluation: {folds: 10, repeats: 1, validation: 0, noisy: false, leak_audit: true}
 metric: label_accuracy
 threshold: 0.5
 learning_curve: false

@@ -34,6 +34,6 @@ sequences: [vanilla, adf, adm, ada, cl, randcl, anticl, ccl, mccl]
 # {budget: updates, epochs: 60}.
 classifiers:
   - {name: mlp, budget: epochs, epochs: 30, input_length: null}
-evaluation: {train: 48, test: 204, repeats: 5, resample: false, twice_real: true, validation: 0}
+evaluation: {train: 48, test: 204, repeats: 5, resample: false, twice_real: true, validation: 0, noisy: false}
 metric: accuracy
 learning_curve: false

@@ -14,7 +14,7 @@ datasets:
   tweet_eval_offensive: {sample: 6000}
   twitsent:
     sample: 5000
-    evaluation: {train: 500, test: 4000, repeats: 20, resample: false, twice_real: true, validation: 0}
+    evaluation: {train: 500, test: 4000, repeats: 20, resample: false, twice_real: true, validation: 0, noisy: false}
   yahoo: {sample: 6000}
 
 preprocessing: [lower, {name: truncate, characters: 300}]
@@ -44,6 +44,6 @@ sequences: [vanilla, adf, adm, ada, cl, randcl, anticl, ccl, mccl]
 # {budget: updates, epochs: 60}.
 classifiers:
   - {name: mlp, budget: epochs, epochs: 30, input_length: null}
-evaluation: {train: 1000, test: 4000, repeats: 20, resample: false, twice_real: true, validation: 0}
+evaluation: {train: 1000, test: 4000, repeats: 20, resample: false, twice_real: true, validation: 0, noisy: false}
 metric: accuracy
 learning_curve: false

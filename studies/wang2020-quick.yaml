@@ -17,6 +17,6 @@ classifiers:
   - {<<: *paper, id: de_multichannel, view: de, variant: multichannel}
 
 augmenters: []
-evaluation: {split: given, repeats: 3, validation: 0.1}
+evaluation: {split: given, repeats: 3, validation: 0.1, refit: false, noisy: false}
 metric: accuracy
 learning_curve: false

@@ -8,7 +8,7 @@ datasets:
   mr: {}
   cr: {}
   subj: {}
-  trec: {evaluation: &given {split: given, repeats: 10, validation: 0.1}}
+  trec: {evaluation: &given {split: given, repeats: 10, validation: 0.1, refit: false, noisy: false}}
   sst1: {evaluation: *given}
 
 # The paper trains Chinese and Dutch vectors on Wikipedia. For that, add `vectors: {corpus: FILE}`
@@ -30,6 +30,6 @@ classifiers:
   - {<<: *paper, id: nl_multichannel, view: nl, variant: multichannel}
 
 augmenters: []
-evaluation: {folds: 10, repeats: 1, validation: 0.1}
+evaluation: {folds: 10, repeats: 1, validation: 0.1, refit: false, noisy: false}
 metric: accuracy
 learning_curve: false

@@ -5,6 +5,7 @@ import pandas as pd
 
 from augbench.classifiers.sequences import Schedule
 from augbench.classifiers.tfidf import Tfidf
+from augbench.experiment.outcomes import ArmPredictions
 from augbench.experiment.pools import PoolBuilder, PreparedRows
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
@@ -22,6 +23,16 @@ def arm(classifier, augmenter=None, copies=1, keep=1.0, sequence="vanilla", bala
     added = [Augment(method=augmenter, copies=copies, balance=balance)] if augmenter else []
     filters = [LossFilter(keep=keep)] * (keep < 1)
     return Arm(classifier, (*added, *filters), Schedule(sequence=sequence))
+
+
+def outcome_of(labels, parts, wrong):
+    """An arm that is sure of its answers. `wrong` is a mask of rows."""
+    return ArmPredictions(
+        [labels[rows] ^ wrong[rows] for rows in parts],
+        [2.0 * wrong[rows] for rows in parts],
+        chosen=[1] * len(parts),
+        validation_losses=[np.nan] * len(parts),
+    )
 
 
 def pools_of(texts, labels, encoder=None, classes=("a", "b"), translations=None, **recipe):

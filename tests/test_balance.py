@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from augbench.experiment.summary import Designs, judge, summarise
+from augbench.experiment.analysis.intervals import Design
+from augbench.experiment.summary import judge, summarise
 from augbench.report.wording import on_augmentation
 from augbench.study.arms import Arm
 from augbench.transforms import BestOfOthers
@@ -63,7 +64,7 @@ def test_an_augmenter_must_beat_the_weights_to_get_the_credit():
         arm("a", "y", balance=True): 40,
     }
     outcomes = {own: outcome_with(count, labels, splits) for own, count in errors.items()}
-    results = judge(outcomes, Designs.of(labels, splits).test, "accuracy", 0.02)
+    results = judge(outcomes, Design.of(labels, splits), "accuracy", 0.02)
     assert [r.credit for r in results] == [None, "class weights", "class weights", "augmenter"]
 
 

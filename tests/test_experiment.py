@@ -15,13 +15,12 @@ from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
 from augbench.experiment import fits
 from augbench.experiment.analysis.intervals import Design
-from augbench.experiment.choice import choose
+from augbench.experiment.choice import Contest
 from augbench.experiment.fits import Trainer
-from augbench.experiment.outcomes import ArmPredictions
-from augbench.experiment.summary import Designs, judge, summarise
+from augbench.experiment.summary import judge, summarise
 from augbench.report.wording import on_augmentation
 from augbench.text.steps import TfidfFilter
-from tests.arms import arm, pools_of
+from tests.arms import arm, outcome_of, pools_of
 from tests.made import tickets
 from tests.test_classifiers import small, tiny_encoder  # noqa: F401
 
@@ -90,65 +89,60 @@ def test_a_fit_sees_only_copies_of_its_own_training_rows(steps):
 
 def test_verdicts_are_calibrated_in_a_small_simulation():
     """benchmarks/calibration.py is the full one."""
-    found = pd.DataFrame([calibration.study(1000, seed) for seed in range(8)]).mean()
-    assert found["any `helps` among eight arms that differ in seed"] == 0
-    assert found["`helps` for the planted gain, as one of eight arms"] >= 0.5
-    assert found["`hurts` for corrupted labels"] == 1
+    world = calibration.World(300)
+    found = pd.DataFrame([calibration.study(world, seed) for seed in range(40)]).mean()
+    assert found["False, of 8"] <= 0.05 and found["Gain found"] >= 0.4
+    assert found["Holds the gain"] >= 0.9
+
+
+def outcome_with(errors, labels, splits):
+    """Predictions that are wrong on the first rows."""
+    return outcome_of(labels, [s.test for s in splits.each()], np.arange(len(labels)) < errors)
 
 
 @pytest.mark.parametrize(
-    ("tried", "rows", "answer", "exported"),
-    [
-        (calibration.CORRUPT, 120, "Augmentation hurts here.", calibration.BASELINE),
-        (calibration.PLANTED, 2000, "Augmentation helps here.", calibration.PLANTED),
-    ],
+    ("errors", "answer", "exported"),
+    [(200, "Augmentation hurts here.", None), (50, "Augmentation helps here.", "rd")],
 )
-def test_the_headline_and_the_export_follow_the_evidence(tried, rows, answer, exported):
-    outcomes, labels, splits = calibration.simulate(rows, 0)
-    two = {own: outcomes[own] for own in (calibration.BASELINE, tried)}
-    summary = summarise(two, labels, splits, "accuracy", 0.02)
-    assert (on_augmentation(summary, 0.02).answer, summary.choice) == (answer, exported)
-
-
-def outcome_with(errors, labels, splits, validation_errors=None):
-    """Predictions that are wrong on the first rows."""
-
-    def predicted(rows, count):
-        return labels[rows] ^ (rows < count)
-
-    parts = splits.each()
-    validation = [
-        predicted(s.validation, errors if validation_errors is None else validation_errors)
-        for s in parts
-    ]
-    return ArmPredictions(validation, [predicted(s.test, errors) for s in parts], [1] * len(parts))
-
-
-def test_the_quoted_score_is_that_of_the_choice_not_the_best_on_test_rows():
+def test_the_headline_and_the_export_follow_the_evidence(errors, answer, exported):
     labels = np.arange(500) % 2
-    splits = folds_of(labels, np.arange(500), repeats=2)
-    outcomes = {
-        arm("a"): outcome_with(100, labels, splits),
-        arm("a", "lucky", 1): outcome_with(0, labels, splits, validation_errors=200),
-    }
-    summary = summarise(outcomes, labels, splits, "accuracy", 0.02)
-    assert summary.choice == arm("a") and summary.quote.score == pytest.approx(0.8)
+    splits = folds_of(labels, np.arange(500))
+    counts = {arm("a"): 100, arm("a", "rd"): errors}
+    two = {own: outcome_with(count, labels, splits) for own, count in counts.items()}
+    summary = summarise(two, labels, splits, "accuracy", 0.02)
+    assert (on_augmentation(summary, 0.02).answer, summary.choice) == (answer, arm("a", exported))
 
 
 def test_an_arm_must_lead_the_best_plain_classifier_by_a_standard_error():
     rows = np.arange(100)
-    design = Design(np.zeros(100, int), rows, [rows], 0)
 
     def chosen(third, start, stop):
         wrong = {arm("a"): (0, 30), arm("b"): (0, 20), third: (start, stop)}
         found = {
-            a: ArmPredictions([np.isin(rows, range(*own)).astype(int)]) for a, own in wrong.items()
+            a: outcome_of(rows % 2, [rows], np.isin(rows, range(*n))) for a, n in wrong.items()
         }
-        return choose(found, design, "accuracy", [0])
+        return Contest(found, Design(rows % 2, rows, [rows])).winner()
 
     assert chosen(arm("a", "x", 1), 10, 28) == arm("b")
     assert chosen(arm("a", "x", 1), 0, 14) == arm("a", "x", 1)
     assert chosen(arm("a", "duplicate", 1), 0, 0) == arm("b")
+
+
+@pytest.mark.parametrize("refit", [True, False])
+def test_validation_rows_choose_a_setting_and_are_then_trained_on(monkeypatch, refit):
+    rows, asked, whole = tickets(100), [], CLASSIFIERS["tfidf"].fit
+    labels, units = np.arange(100) % 3 % 2, np.arange(100)
+
+    def recorded(self, pool, fits, device):
+        asked.extend((pool.sources[fit.rows, 0], fit.validation, fit.fixed) for fit in fits)
+        return whole(self, pool, fits, device)
+
+    monkeypatch.setattr(CLASSIFIERS["tfidf"], "fit", recorded)
+    split = make_splits(labels, units, units < 0, Evaluation(refit=refit), 0).each()[0]
+    [model] = Trainer(pools_of(rows["text"].tolist(), labels)).train([arm("a", "rd", 2)], [split])
+    (first, validation, _), (last, _, fixed) = asked[0], asked[-1]
+    assert len(validation) == 12 and len(set(first) - set(validation)) == len(set(first)) == 68
+    assert (len(set(last)), fixed) == ((80, model.chosen) if refit else (68, None))
 
 
 def test_an_augmenter_gets_no_credit_for_its_sequences_gain():
@@ -157,7 +151,7 @@ def test_an_augmenter_gets_no_credit_for_its_sequences_gain():
     errors = {arm("a"): 150, arm("a", sequence="ccl"): 100}
     errors |= {arm("a", "x", 1, 1.0, "ccl"): 99, arm("a", "y", 1, 1.0, "ccl"): 40}
     outcomes = {own: outcome_with(count, labels, splits) for own, count in errors.items()}
-    results = judge(outcomes, Designs.of(labels, splits).test, "accuracy", 0.02)
+    results = judge(outcomes, Design.of(labels, splits), "accuracy", 0.02)
     assert [result.credit for result in results] == [None, "sequence", "sequence", "augmenter"]
 
 

@@ -188,7 +188,7 @@ def test_a_prompts_examples_are_training_rows_and_count_as_sources(chat_server):
     for shared in pools_of(texts, labels)(arm("a", method).transforms, splits):
         [split], pool = shared.splits, shared.pool
         prompts = " ".join(one["messages"][0]["content"] for one in chat_server.asked)
-        assert not any(texts[row] in prompts for row in (*split.test, *split.validation))
+        assert not any(texts[row] in prompts for row in split.held_out)
         sources = pool.sources[40:]
         assert sources.shape == (len(split.train), 3) and np.ptp(labels[sources], axis=1).max() == 0
         assert 40 not in pool.visible(np.setdiff1d(split.train, sources[0, 2]))

@@ -94,7 +94,7 @@ def test_cuda_without_a_gpu_is_refused_before_any_job(tmp_path):
 
 
 def test_the_gpu_tests_need_no_workflow_library_and_are_held_to_an_older_python():
-    absent = ["snakemake", "nltk", "gensim", "ctranslate2", "pooch", "statsmodels", "rattler"]
+    absent = ["snakemake", "nltk", "gensim", "ctranslate2", "pooch", "matplotlib", "rattler"]
     absent += ["py3langid", "python_calamine", "rjieba", "webencodings", "xlsxwriter"]
     absent += ["smart_open", "compression.zstd"]
     script = (

@@ -80,7 +80,7 @@ def test_dates_without_drift_leave_it_and_numbers_stay_numbers(tmp_path):
 def quoted(right, fitted=320):
     """Of one split of 400 rows, whose last 80 are tested on."""
     labels, rows = np.arange(400) % 2, np.arange(400)
-    design = Design(labels, rows, [rows[320:]], 0)
+    design = Design(labels, rows, [rows[320:]])
     predicted = labels[320:] ^ (np.arange(80) >= right)
     split = Split(0, 0, rows[:fitted], rows[:0], rows[320:])
     return quote(design, [split], [predicted], "accuracy"), design, predicted
@@ -110,7 +110,7 @@ def test_the_newest_split_trains_on_older_rows_of_other_units(seed):
     times = rng.integers(30, size=200).astype("datetime64[D]")
     times[:5] = np.datetime64("NaT", "D")
     [split] = newest_split(labels, Splits(np.empty(0), units), times, Evaluation(), 0).each()
-    learning = np.concatenate([split.train, split.validation])
+    learning = split.train
     assert times[learning].max() < times[split.test].min() and 25 < len(split.test) < 50
     assert not set(units[learning]) & set(units[split.test])
 

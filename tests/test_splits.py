@@ -29,7 +29,10 @@ def test_no_unit_is_ever_divided(design, seed):
     units = np.unique(rng.integers(140, size=150), return_inverse=True)[1]
     splits = make_splits(labels, units, given, Evaluation(**design, repeats=2), seed)
     for split in splits.each():
-        sides = [set(units[rows]) for rows in (split.train, split.validation, split.test)]
+        sides = [
+            set(units[rows])
+            for rows in (np.setdiff1d(split.train, split.validation), split.validation, split.test)
+        ]
         assert all(sides) and sum(map(len, sides)) == len(set.union(*sides))
         if "split" in design:
             assert split.test.tolist() == list(range(120, 150))
@@ -52,9 +55,7 @@ def test_samples_have_the_sizes_asked_for(resample):
         Evaluation(train=60, test=90, resample=resample, twice_real=True),
     )
     splits = make_splits(labels, np.arange(300), np.zeros(300, bool), design, 0).each()
-    assert {(len(s.train) + len(s.validation), len(s.test), len(s.reserve)) for s in splits} == {
-        (60, 90, 60)
-    }
+    assert {(len(s.train), len(s.test), len(s.reserve)) for s in splits} == {(60, 90, 60)}
     assert len({split.test.tobytes() for split in splits}) == (5 if resample else 1)
 
 
@@ -74,7 +75,7 @@ def test_training_rows_that_repeat_a_given_test_row_are_left_out(tmp_path):
     frame[38:].to_csv(tmp_path / "test.csv", index=False)
     found = prepared(tmp_path, frame[:40], {"split": "given"}, test=tmp_path / "test.csv")
     split = found.splits.each()[0]
-    assert sorted([*split.train, *split.validation]) == list(range(38))
+    assert split.train.tolist() == list(range(38))
     assert found.rows["row_id"].is_unique and "Left 2 rows out" in found.notes[-1]
 
 

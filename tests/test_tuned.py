@@ -44,6 +44,26 @@ def test_calibration_undoes_a_known_distortion(multi_label):
     assert best_sharpness(8 * np.eye(4) - 4, np.eye(4), multi_label) < 1
 
 
+@pytest.mark.parametrize("frozen", [0, 0.5])
+def test_packed_texts_get_the_gradients_of_transformers_own_padded_batch(tiny_bert, device, frozen):
+    from augbench.classifiers.halves import Halves
+
+    encoder = Tuned(encoder=tiny_bert)._encoder("cpu")
+    ids = encoder.token_ids(made.tickets(70)["text"])
+    halves = Halves(encoder.model, frozen).to(device).eval()
+    weights, found = [own for own in halves.parameters() if own.requires_grad], []
+    # The last pass reads the frozen layers' output from memory.
+    for halves.packs in (False, True, True):
+        halves.zero_grad()
+        parts = halves(ids)
+        sum(
+            own[: len(ids[r]), 0].sum() for rows, h in parts for r, own in zip(rows, h, strict=True)
+        ).backward()
+        found.append(np.concatenate([own.grad.cpu().ravel() for own in weights]))
+    assert len(weights) == 16 * len(halves.upper) and len(halves.lower) == (frozen > 0)
+    np.testing.assert_allclose(found[1:], [found[0]] * 2, atol=1e-3 * abs(found[0]).max())
+
+
 def test_it_is_scored_in_the_precision_that_it_is_exported_in(tiny_bert, tmp_path):
     model, pool = Tuned(**QUICK, encoder=tiny_bert), real_pool("text")
     result = fitted(model, pool, fit_of(epochs=5))

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from augbench.transforms.augmenters.base import Rejected
     from augbench.transforms.augmenters.plugin import Plugin
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["Plugin", "Rejected", "UserError", "augment", "load"]
 _MODULES = {
     "Plugin": "transforms.augmenters.plugin",

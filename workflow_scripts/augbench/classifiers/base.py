@@ -40,6 +40,8 @@ class FitRequest:
     controls: bool = False
     #: Whether a class with more copies is meant to weigh more.
     balanced: bool = False
+    #: Features of further rows that the caller will ask for; see `FitOutput.further`.
+    further: Any = None
 
 
 class Stopping(NamedTuple):
@@ -67,6 +69,8 @@ class FitOutput:
     controls: dict[str, np.ndarray] = field(default_factory=dict)
     #: Of a mean of two models: the costly one's own output.
     first_half: "FitOutput | None" = None
+    #: The probabilities of the request's `further` rows, if they would cost more from the weights.
+    further: np.ndarray | None = None
 
 
 class Portable(NamedTuple):
@@ -89,6 +93,8 @@ class Classifier(Contender):
     gains_from_gpu: ClassVar[bool] = False
     #: Whether a fit takes minutes, and gains from several cores.
     costly: ClassVar[bool] = False
+    #: Whether a fit chooses a checkpoint or regularisation on validation rows.
+    validates: ClassVar[bool] = True
     #: Models with a part left out, which its baseline fits as controls, and their descriptions.
     ablations: ClassVar[dict[str, str]] = {}
     #: What is credited with the lead of one ablation over another. None is the whole model.
@@ -173,3 +179,9 @@ def cross_entropy(
     if multi_label:
         return cross_entropy(probabilities, targets) + cross_entropy(1 - probabilities, 1 - targets)
     return -(targets * np.log(np.maximum(probabilities, 1e-12))).sum(axis=1)
+
+
+def logits_of(probabilities: np.ndarray, multi_label: bool) -> np.ndarray:
+    """The inverse of `activated`, as far as single precision holds it."""
+    logs = np.log(probabilities.clip(1e-12))
+    return logs - np.log((1 - probabilities).clip(1e-7)) if multi_label else logs

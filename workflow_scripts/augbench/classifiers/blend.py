@@ -15,7 +15,6 @@ from augbench.classifiers.base import (
     Weights,
     activated,
 )
-from augbench.classifiers.calibration import best_sharpness
 from augbench.classifiers.logistic import constant_logits, learnable, shared_weights
 from augbench.classifiers.ngrams import among, ngram_counts
 from augbench.classifiers.tfidf import weighted
@@ -30,7 +29,10 @@ MOST_WEIGHTS = 20_000_000
 
 
 class Blend(Classifier):
-    """Logistic regression on several frozen encoders, with n-grams of words and letters."""
+    """Weighs what pretrained language models make of a text, and its words and letters.
+
+    It is one logistic regression on several frozen encoders and on n-grams.
+    """
 
     name: str = "blend"
     #: By default all-MiniLM-L6-v2 and e5-small-v2, or a multilingual one for another language. If
@@ -40,6 +42,7 @@ class Blend(Classifier):
     c: PositiveFloat = 10
     reads = "both"
     standing = 1
+    validates = False
 
     def with_encoder(self, encoder: EncoderSettings, language: str) -> Self:
         return self.model_copy(update={"encoders": self.encoders or partners_of(encoder, language)})
@@ -48,27 +51,19 @@ class Blend(Classifier):
         return self.encoders or ()
 
     def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
-        """What it chooses is how sharp its probabilities are."""
         columns, counts = _counted(pool.features)
         for fit in fits:
             arrays = self._solved(pool, fit, counts)
-            logits = [
-                _logits(arrays, pool.features[rows].vectors, [own[rows] for own in counts])
-                for rows in (fit.validation, fit.scored)
-            ]
-            sharpness = fit.fixed or 1.0
-            if len(fit.validation) and not fit.fixed:
-                targets = pool.targets[fit.validation]
-                sharpness = best_sharpness(logits[0], targets, pool.multi_label)
-            arrays["sharpness"] = np.array([sharpness], np.float32)
+            vectors = pool.features[fit.scored].vectors
+            logits = _logits(arrays, vectors, [own[fit.scored] for own in counts])
             for kind, own in enumerate(columns):
                 arrays[f"columns{kind}"] = own[arrays[f"columns{kind}"]]
-            found = activated(arrays["sharpness"] * logits[1], pool.multi_label)
-            yield FitOutput(found, sharpness, Weights(arrays, multi_label=pool.multi_label))
+            found = activated(logits, pool.multi_label)
+            yield FitOutput(found, self.c, Weights(arrays, multi_label=pool.multi_label))
 
     def probabilities(self, weights: Weights, features: Encoded) -> np.ndarray:
         logits = _logits(weights.arrays, features.vectors, ngram_counts(features.texts))
-        return activated(weights.arrays["sharpness"] * logits, weights.multi_label)
+        return activated(weights.arrays.get("sharpness", 1) * logits, weights.multi_label)
 
     def portable(self, weights: Weights, scratch: Path) -> Portable:
         alone = self.model_copy(update={"encoders": None})

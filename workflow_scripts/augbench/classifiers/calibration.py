@@ -1,26 +1,29 @@
 """Makes probabilities mean what they say, by scaling the logits (Guo et al. 2017)."""
 
+from bisect import bisect_left
+
 import numpy as np
 
 from augbench.classifiers.base import activated, cross_entropy
 
-SHARPNESS = np.geomspace(0.25, 4, 49)
+SHARPNESS = np.geomspace(1 / 8, 8, 97).tolist()
 
 
-def best_sharpness(logits: np.ndarray, targets: np.ndarray, multi_label: bool) -> float:
-    """The factor with the least loss on validation rows.
+def best_sharpness(
+    logits: np.ndarray, targets: np.ndarray, multi_label: bool, weights: np.ndarray | float = 1
+) -> float:
+    """The factor with the least loss on rows that the model has not seen.
 
     As in Platt (1999), the targets are softened, or a few rows without a mistake would
     pass for certainty.
     """
     doubt = 1 / (len(targets) + 2)
-    # A class that no training row has takes no share of the doubt.
-    other = activated(logits * SHARPNESS[0], multi_label)
-    soft = (1 - doubt) * targets + doubt * other
+    soft = (1 - doubt) * targets + doubt * activated(logits * SHARPNESS[0], multi_label)
 
-    def loss(factor: float) -> float:
-        return float(
-            cross_entropy(activated(logits * factor, multi_label), soft, multi_label).sum()
-        )
+    def loss(step: int) -> float:
+        found = activated(logits * SHARPNESS[step], multi_label)
+        return float((weights * cross_entropy(found, soft, multi_label)).sum(dtype=float))
 
-    return float(min(SHARPNESS, key=loss))
+    # The loss is convex, so the first step from which it rises is the best.
+    steps = range(len(SHARPNESS) - 1)
+    return SHARPNESS[bisect_left(steps, True, key=lambda step: loss(step + 1) >= loss(step))]

@@ -7,44 +7,44 @@ import torch
 from torch import nn
 from torch.nn.functional import normalize
 
+from augbench.classifiers.halves import Halves
 from augbench.classifiers.logistic import CERTAIN
 from augbench.classifiers.training import Network
-from augbench.engines.batching import is_out_of_memory, token_batches
+from augbench.engines.batching import is_out_of_memory
 from augbench.engines.encoder import Encoder
 
-# A batch is run in parts of similar length, of this many tokens, to spare padding.
-PART_TOKENS = {"cpu": 320, "cuda": 16_384}
 WARM_UP, HEAD_RATE, WEIGHT_DECAY = 0.1, 10, 0.01
 
 
 class Centroids(Network):
     def __init__(
-        self, encoder: Encoder, classes: int, multi_label: bool, learning_rate: float, halved: bool
+        self,
+        encoder: Encoder,
+        classes: int,
+        multi_label: bool,
+        learning_rate: float,
+        frozen: float,
+        halved: bool,
     ) -> None:
         """If `halved`, products are taken in bfloat16. The weights stay in float32."""
         super().__init__(multi_label)
-        self.padded, self.learning_rate = encoder.model.padded, learning_rate
+        self.learning_rate, self.halves = learning_rate, Halves(encoder.model, frozen)
         self.pooling, self.pieces, self.halved = encoder.pooling, 1, halved
-        self.body = encoder.model.load_torch("AutoModel", "cpu", "float32")
-        # They are half of a small encoder, and a few hundred rows would move only a few of them.
-        self.body.get_input_embeddings().requires_grad_(False)
-        for name, weight in self.body.named_parameters():
-            weight.requires_grad_(weight.requires_grad and "pooler" not in name)
         width = self.pooling(np.ones((1, 1, self.body.config.hidden_size), np.float32), [1]).size
         self.vectors = nn.Parameter(torch.zeros(classes, width))
         self.bias = nn.Parameter(torch.zeros(classes), requires_grad=multi_label)
         self.scale = 20 if classes >= 20 else 10 if classes >= 8 or multi_label else 5
 
+    @property
+    def body(self) -> nn.Module:
+        return self.halves.body
+
     def embedded(self, texts: np.ndarray) -> torch.Tensor:
-        parts, pooled = token_batches(list(map(len, texts)), PART_TOKENS[self.device.type]), []
-        # Around all parts, so that the weights are converted once.
         with torch.autocast(self.device.type, torch.bfloat16, self.halved):
-            for rows in parts:
-                tokens, mask = self.padded(texts[rows].tolist(), self.device)
-                hidden = self.body(tokens, attention_mask=mask).last_hidden_state.float()
-                # Dense modules are not trained, and go into the export as they are.
-                pooled.append(self.pooling(hidden, list(map(len, texts[rows]))).float())
-        return normalize(torch.cat(pooled))[np.argsort(np.concatenate(parts))]
+            parts = self.halves(texts)
+        # Dense modules are not trained, and go into the export as they are.
+        pooled = [self.pooling(own.float(), list(map(len, texts[rows]))) for rows, own in parts]
+        return normalize(torch.cat(pooled))[np.argsort(np.concatenate([own[0] for own in parts]))]
 
     def learn(self, inputs: np.ndarray, targets: torch.Tensor) -> None:
         """After running out of memory, a batch's gradient is summed over ever more pieces."""

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from augbench.classifiers.base import (
     Chosen,
@@ -18,7 +18,6 @@ from augbench.classifiers.base import (
     Weights,
     activated,
 )
-from augbench.classifiers.calibration import best_sharpness
 from augbench.classifiers.sequences import Budget
 from augbench.common.settings import Asset
 from augbench.corpus.pool import RowPool
@@ -31,10 +30,14 @@ if TYPE_CHECKING:
     from augbench.engines.encoder import Encoder
 
 BODY = "body."
+USUAL_RATE, USUAL_WIDTH = 2e-4, 384
 
 
 class Tuned(SteppedClassifier):
-    """The encoder itself, fine-tuned under a head of one vector per class."""
+    """A pretrained language model that is trained further on your rows.
+
+    It is the encoder itself, fine-tuned under a head of one vector per class.
+    """
 
     name: str = "tuned"
     #: By default the data set's.
@@ -42,13 +45,18 @@ class Tuned(SteppedClassifier):
     #: `best` fits each fold twice: plain, and with the other classifiers' best arm there.
     arms: Literal["best", "all"] = "best"
     repeats: PositiveInt | None = 1
-    learning_rate: PositiveFloat = 1e-4
-    epochs: PositiveInt = 5
+    #: By default 0.0002, or as much less as the encoder is wider than 384.
+    learning_rate: PositiveFloat | None = None
+    #: The share of the encoder's layers, from the bottom, that stay as they are.
+    frozen: float = Field(0.5, ge=0, lt=1)
+    epochs: PositiveInt = 3
+    batch: PositiveInt = 8
     least_updates: NonNegativeInt = 60
-    most_updates: PositiveInt = 1000
+    most_updates: PositiveInt = 4000
     reads: ClassVar[Reads] = "text"
-    version = 3
+    version = 4
     gains_from_gpu = costly = True
+    validates = False
 
     @property
     def follows_others(self) -> bool:
@@ -68,42 +76,38 @@ class Tuned(SteppedClassifier):
         return chosen
 
     def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
-        """It keeps its final weights. What it chooses is how sharp its probabilities are."""
         from augbench.classifiers.training import seeded, train
 
         place = choose_device(device)
         encoder = self._encoder(place)
         inputs = np.fromiter(encoder.token_ids(pool.features), object)
         for fit in fits:
-            real, rows = fit.rows[pool.copy[fit.rows] == 0], np.union1d(fit.validation, fit.scored)
+            real = fit.rows[pool.copy[fit.rows] == 0]
             with seeded(fit.seed, place):
                 network = self._network(encoder, pool.classes, pool.multi_label).to(place)
                 network.start_from(network.each(network.embedded, inputs[real]), pool.targets[real])
                 whole = replace(fit, validation=real[:0], fixed=None)
-                train(network, inputs, pool, whole, Stopping(1))
+                updates = train(network, inputs, pool, whole, Stopping(1))
             tensors = {BODY + name: weight for name, weight in network.trained().items()}
             tensors |= {"weight": network.head(), "bias": network.bias}
             arrays = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
-            logits = np.empty((0, pool.classes), np.float32)
-            if len(rows):
-                vectors = self._as_exported(network, encoder, pool.features[rows])
-                logits = vectors @ arrays["weight"] + arrays["bias"]
-            sharpness = fit.fixed or 1.0
-            if len(fit.validation) and not fit.fixed:
-                own = logits[np.searchsorted(rows, fit.validation)]
-                sharpness = best_sharpness(own, pool.targets[fit.validation], pool.multi_label)
-            arrays |= {name: sharpness * arrays[name] for name in ("weight", "bias")}
-            found = activated(
-                sharpness * logits[np.searchsorted(rows, fit.scored)], pool.multi_label
-            )
-            yield FitOutput(found, sharpness, Weights(arrays, multi_label=pool.multi_label))
+            weights = Weights(arrays, multi_label=pool.multi_label)
+            texts = np.append(pool.features[fit.scored], [] if fit.further is None else fit.further)
+            found = np.empty((0, pool.classes), np.float32)
+            if len(texts):
+                found = self._of_vectors(weights, self._as_exported(network, encoder, texts))
+            scored, further = np.split(found, [len(fit.scored)])
+            yield FitOutput(scored, updates, weights, further=further)
 
     def probabilities(self, weights: Weights, features: Any) -> np.ndarray:
         """Of texts or, once exported, of the tuned encoder's vectors."""
         if features.dtype == object:
             encoder = self._encoder("cpu")
             features = self._as_exported(self._loaded(encoder, weights), encoder, features)
-        logits = features @ weights.arrays["weight"] + weights.arrays["bias"]
+        return self._of_vectors(weights, features)
+
+    def _of_vectors(self, weights: Weights, vectors: np.ndarray) -> np.ndarray:
+        logits = vectors @ weights.arrays["weight"] + weights.arrays["bias"]
         return activated(logits, weights.multi_label)
 
     def portable(self, weights: Weights, scratch: Path) -> Portable:
@@ -156,7 +160,9 @@ class Tuned(SteppedClassifier):
 
         exact = self.encoder and self.encoder.precision == "float32"
         halved = not exact and fast_precision(encoder.backbone.device, int8=False) == "bfloat16"
-        return Centroids(encoder, classes, multi_label, self.learning_rate, halved)
+        width = encoder.model.config.get("hidden_size") or 2 * USUAL_WIDTH
+        rate = self.learning_rate or USUAL_RATE * min(USUAL_WIDTH / width, 1)
+        return Centroids(encoder, classes, multi_label, rate, self.frozen, halved)
 
     def _loaded(self, encoder: "Encoder", weights: Weights) -> "Centroids":
         network = self._network(encoder, len(weights.arrays["bias"]), weights.multi_label)

@@ -17,7 +17,10 @@ BLEND = "blend."
 
 
 class TunedBlend(Tuned):
-    """The mean of `tuned`'s and `blend`'s probabilities."""
+    """Averages a language model that is trained further on your rows with a quicker model.
+
+    It is the mean of `tuned`'s and `blend`'s probabilities.
+    """
 
     name: str = "tuned_blend"
     #: The other half's settings.
@@ -38,15 +41,16 @@ class TunedBlend(Tuned):
         return self.blend.frozen_encoders()
 
     def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
-        def half(number: int) -> list[FitRequest]:
-            return [replace(fit, fixed=fit.fixed and fit.fixed[number]) for fit in fits]
-
-        tuned = super().fit(replace(pool, features=pool.features.texts), half(0), device)
-        for one, other in zip(tuned, self.blend.fit(pool, half(1), device), strict=True):
+        of_texts = [replace(fit, further=fit.further and fit.further.texts) for fit in fits]
+        tuned = super().fit(replace(pool, features=pool.features.texts), of_texts, device)
+        for fit, one, other in zip(fits, tuned, self.blend.fit(pool, fits, device), strict=True):
             arrays = {BLEND + name: array for name, array in other.weights.arrays.items()}
             weights = replace(one.weights, arrays=one.weights.arrays | arrays)
             mean = (one.probabilities + other.probabilities) / 2
-            yield FitOutput(mean, [one.chosen, other.chosen], weights, first_half=one)
+            further = None
+            if fit.further and one.further is not None:
+                further = (one.further + self.blend.probabilities(other.weights, fit.further)) / 2
+            yield FitOutput(mean, one.chosen, weights, first_half=one, further=further)
 
     def probabilities(self, weights: Weights, features: Encoded) -> np.ndarray:
         """Once it is exported, the last vectors are the tuned encoder's."""

@@ -179,10 +179,15 @@ def _check_classes(
             f"{path} has no row of the test file's class {some(map(repr, unseen))}. "
             "Spell the labels alike in both files, or remove those test rows."
         )
-    if design.train and design.test and design.train + design.test > len(frame):
+    if design.largest and design.test and design.largest + design.test > len(frame):
         raise UserError(
-            f"{path}: {design.train:,} training and {design.test:,} test rows were asked for, "
+            f"{path}: {design.largest:,} training and {design.test:,} test rows were asked for, "
             f"but there are {len(frame):,}. Lower `train` or `test` in `evaluation`."
+        )
+    if design.sizes[1:] and not multi_label and design.sizes[0] < len(sizes):
+        raise UserError(
+            f"{path}: {design.sizes[0]} training rows cannot hold one of each of its "
+            f"{len(sizes):,} classes. Raise the smallest size in `train`."
         )
     if multi_label and len(rare := sizes[sizes < design.least_per_class]):
         listed = some(f"{label[:40]!r} has {size}" for label, size in rare.items())

@@ -85,3 +85,10 @@ def label_sets(labels: np.ndarray) -> np.ndarray:
 
 def _by_rarity(labels: np.ndarray) -> np.ndarray:
     return np.argsort(labels.sum(axis=0), kind="stable")
+
+
+def sureness(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """The chance that a row's answer is right: with several labels, all of them."""
+    if labels.ndim == 1:
+        return probabilities[np.arange(len(labels)), labels]
+    return np.where(labels, probabilities, 1 - probabilities).prod(axis=1)

@@ -18,6 +18,7 @@ from augbench.common.settings import ClassName, LanguageCode, Pattern, Settings
 
 #: A name in the header, or a 0-based number.
 Column = NonNegativeInt | str
+Size = Annotated[int, Field(ge=4)]
 #: The keys of a data set that name files.
 FILES = ("path", "test", "dev", "unlabelled")
 
@@ -132,8 +133,9 @@ class Evaluation(Settings):
     folds: int | None = Field(None, ge=2)
     #: Runs only the first few of the folds, to save time.
     folds_run: PositiveInt | None = None
-    #: Rows in each stratified training sample.
-    train: int | None = Field(None, ge=4)
+    #: Rows in each stratified training sample. Several sizes are a sweep, in which each sample
+    #: lies within the next larger one.
+    train: Size | Annotated[tuple[Size, ...], Field(min_length=1)] | None = None
     #: Rows in each test sample, which is disjoint from it.
     test: PositiveInt | None = None
     #: `given` tests on the data set's `test` file.
@@ -144,8 +146,12 @@ class Evaluation(Settings):
     resample: bool = True
     #: Sets as many rows again aside, for a reference arm with twice the real data.
     twice_real: bool = False
-    #: The share of each split's training rows that chooses checkpoints and arms.
+    #: The share of each split's training rows that chooses a fit's checkpoint, `c` or threshold.
     validation: float = Field(0.15, ge=0, le=0.5)
+    #: Whether each model is then fitted again with those rows too. A `dev` file never is.
+    refit: bool = True
+    #: Whether the first five splits are also scored with typing errors in their test rows.
+    noisy: bool = True
     #: Also runs each arm with its copies made before the split, to show what that would leak.
     leak_audit: bool = False
 
@@ -166,6 +172,15 @@ class Evaluation(Settings):
         if self.folds_run and self.folds_run > (self.folds or 0):
             raise ValueError("`folds_run` goes with `folds`, and cannot be above it")
         return self
+
+    @property
+    def sizes(self) -> list[int]:
+        """Of the training samples, rising. Empty for another design."""
+        return [self.train] if isinstance(self.train, int) else sorted(set(self.train or ()))
+
+    @property
+    def largest(self) -> int:
+        return max(self.sizes, default=0)
 
     @property
     def splits_a_repeat(self) -> int:

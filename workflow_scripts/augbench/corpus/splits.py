@@ -1,6 +1,7 @@
 """Splits of real rows. A unit of rows that belong together is never divided."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -13,12 +14,14 @@ from augbench.storage import atomic
 from augbench.storage.hashing import seed_from
 
 UNUSED, TRAIN, VALIDATION, TEST, RESERVE = range(5)
+#: Stands for the size of the largest training sets.
+WHOLE = 0
 NEWEST_SHARE = 0.2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Split:
-    """Positions in the rows. Validation rows are not among the training rows."""
+    """Positions in the rows. Validation rows are training rows too if the study refits."""
 
     repeat: int
     fold: int
@@ -32,6 +35,10 @@ class Split:
     def training_on(cls, rows: np.ndarray) -> "Split":
         return cls(0, 0, rows, rows[:0], rows[:0])
 
+    @property
+    def held_out(self) -> np.ndarray:
+        return np.concatenate([np.setdiff1d(self.validation, self.train), self.test])
+
 
 @dataclass(frozen=True)
 class Splits:
@@ -40,17 +47,29 @@ class Splits:
     units: np.ndarray
     #: The classes with too few rows to test on. Their rows always train.
     unscored: tuple[int, ...] = ()
+    #: Whether validation rows are trained on in the end.
+    refit: bool = False
+    #: The roles at each size of a sweep but the largest.
+    smaller: Mapping[int, np.ndarray] = field(default_factory=dict)
 
     def each(self, repeats: int | None = None) -> list[Split]:
+        def rows(roles: np.ndarray) -> list[np.ndarray]:
+            trains = (roles == TRAIN) | ((roles == VALIDATION) & self.refit)
+            return [
+                *map(np.flatnonzero, (trains, *(roles == r for r in (VALIDATION, TEST, RESERVE))))
+            ]
+
         return [
-            Split(
-                repeat,
-                fold,
-                *(np.flatnonzero(roles == r) for r in (TRAIN, VALIDATION, TEST, RESERVE)),
-            )
+            Split(repeat, fold, *rows(roles))
             for repeat, folds in enumerate(self.roles[:repeats])
             for fold, roles in enumerate(folds)
         ]
+
+    def by_size(self) -> dict[int, "Splits"]:
+        """These splits under `WHOLE`, and then the smaller ones of a sweep."""
+        return {WHOLE: self} | {
+            size: replace(self, roles=roles, smaller={}) for size, roles in self.smaller.items()
+        }
 
     def ever(self, *roles: int) -> np.ndarray:
         """A mask of the rows that have one of these roles in any split."""
@@ -58,12 +77,15 @@ class Splits:
 
     def save(self, path: Path) -> None:
         with atomic.replacing(path) as draft:
-            np.savez_compressed(draft, roles=self.roles, units=self.units, unscored=self.unscored)
+            sweep = {"sizes": list(self.smaller), "smaller": list(self.smaller.values())}
+            np.savez_compressed(draft, **vars(self) | sweep)
 
     @classmethod
     def load(cls, path: Path) -> "Splits":
         with np.load(path) as saved:
-            return cls(saved["roles"], saved["units"], tuple(saved["unscored"].tolist()))
+            smaller = dict(zip(saved["sizes"].tolist(), saved["smaller"], strict=True))
+            unscored = tuple(saved["unscored"].tolist())
+            return cls(saved["roles"], saved["units"], unscored, bool(saved["refit"]), smaller)
 
 
 def _strata(labels: np.ndarray, units: np.ndarray) -> np.ndarray:
@@ -119,7 +141,7 @@ def _deal(
 
 
 def has_reserve(rows: int, design: Evaluation) -> bool:
-    return rows >= 2 * (design.train or rows) + (design.test or 0)
+    return rows >= 2 * (design.largest or rows) + (design.test or 0)
 
 
 def unscored_classes(labels: np.ndarray, units: np.ndarray, design: Evaluation) -> tuple[int, ...]:
@@ -151,12 +173,12 @@ def make_splits(
             own_units = np.unique(units[free], return_inverse=True)[1]
             fold_of_row = _deal(sets[free], own_units, design.folds, rng)
             folds[:, free] = np.where(fold_of_row == np.arange(len(folds))[:, None], TEST, TRAIN)
-        elif design.train and design.test:
-            count = design.train - int((~free).sum())
+        elif design.test:
+            count = design.largest - int((~free).sum())
             folds[0, take(folds[0] == UNUSED, count, rng, least=1, spare=1)] = TRAIN
             folds[0, take(folds[0] == UNUSED, design.test, rng)] = TEST
             if design.twice_real and has_reserve(len(labels), design):
-                folds[0, take(folds[0] == UNUSED, design.train, rng)] = RESERVE
+                folds[0, take(folds[0] == UNUSED, design.largest, rng)] = RESERVE
         else:
             folds[0, ~np.isin(units, units[given_test | dev])] = TRAIN
             if design.validation:
@@ -170,7 +192,10 @@ def make_splits(
                 )
             if not dev.any():
                 drawing.validate(role, design, seed_from("validation", seed, repeat, fold))
-    return Splits(roles, units, unscored)
+    smaller, larger = {}, roles
+    for size in design.sizes[-2::-1]:
+        smaller[size] = larger = drawing.within(larger, size, design, seed)
+    return Splits(roles, units, unscored, design.refit and not dev.any(), smaller)
 
 
 def newest_split(
@@ -192,7 +217,7 @@ def newest_split(
     if len(np.unique(label_sets(labels)[role == TRAIN])) < 2:
         return None
     drawing.validate(role, design, seed_from("validation", seed, "newest"))
-    return Splits(role[None, None], units, splits.unscored)
+    return Splits(role[None, None], units, splits.unscored, design.refit)
 
 
 @dataclass(frozen=True)
@@ -214,6 +239,19 @@ class _Drawing:
         rows = np.flatnonzero(among & self.free)
         luck = rng.random(len(rows))
         return rows[take_stratified(self.strata[rows], self.units[rows], count, luck, **limits)]
+
+    def within(self, larger: np.ndarray, size: int, design: Evaluation, seed: int) -> np.ndarray:
+        """Roles with the same test rows, and `size` of the training rows."""
+        roles = np.where(larger == TEST, TEST, UNUSED).astype(np.uint8)
+        roles[..., ~self.free] = TRAIN
+        for repeat, ([role], [before]) in enumerate(zip(roles, larger, strict=True)):
+            rng = np.random.default_rng(seed_from("sweep", seed, size, repeat * design.resample))
+            trained, count = np.isin(before, (TRAIN, VALIDATION)), size - int((~self.free).sum())
+            role[self.take(trained, count, rng, least=1)] = TRAIN
+            if RESERVE in before:
+                role[self.take(before == RESERVE, size, rng)] = RESERVE
+            self.validate(role, design, seed_from("validation", seed, repeat, size))
+        return roles
 
     def validate(self, role: np.ndarray, design: Evaluation, seed: int) -> None:
         """Makes validation rows of some of the training rows."""

@@ -115,11 +115,16 @@ def _rows(frames: Iterable[pd.DataFrame]) -> Iterator[tuple[Any, ...]]:
         yield from zip(*columns, strict=True)
 
 
+def parquet_writer(path: Path, schema: Any, **metadata: str) -> Any:
+    return pq.ParquetWriter(
+        path, schema.with_metadata({"augbench_format": str(FORMAT), **metadata})
+    )
+
+
 def _write_parquet(frames: Iterable[pd.DataFrame], path: Path, schema: Any) -> None:
     tables = (pa.Table.from_pandas(frame, schema, False) for frame in frames)
     first = next(tables)
-    layout = first.schema.with_metadata({"augbench_format": str(FORMAT)})
-    with pq.ParquetWriter(path, layout) as writer:
+    with parquet_writer(path, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
 

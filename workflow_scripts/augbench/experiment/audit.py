@@ -51,7 +51,7 @@ def leaky_splits(whole: SharedPool, splits: Splits, arm: Arm, seed: int) -> Spli
             own = np.flatnonzero(present & (pool.copy > 0) & (strata == stratum))
             like[own] = rng.permutation(like[own])
         roles[repeat][:, present] = folds[:, like[present]]
-    return Splits(roles, pool.sources[:, 0])
+    return Splits(roles, pool.sources[:, 0], refit=splits.refit)
 
 
 def audited(trainer: Trainer, splits: Splits, arms: Sequence[Arm]) -> Iterator[Leaky]:

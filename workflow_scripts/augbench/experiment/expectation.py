@@ -60,7 +60,8 @@ def folds_of_all_rows(
     """For a study of small samples, whose scores say little of a model of all rows."""
     folds = min(FOLDS, units.max() + 1)
     run = min(folds, math.ceil(folds * ENOUGH_ROWS / len(labels)))
-    own = Evaluation(folds=folds, folds_run=run, repeats=1, validation=design.validation)
+    shared = design.model_dump(include={"validation", "refit"})
+    own = Evaluation(folds=folds, folds_run=run, repeats=1, **shared)
     return make_splits(labels, units, np.zeros(len(labels), bool), own, seed)
 
 

@@ -37,8 +37,7 @@ class FoldModel(NamedTuple):
     shared: SharedPool
     #: The pool's rows that it learnt from.
     rows: np.ndarray
-    #: Probabilities.
-    validation: np.ndarray
+    #: The test rows' probabilities.
     test: np.ndarray
     chosen: Chosen
     weights: Weights
@@ -46,8 +45,25 @@ class FoldModel(NamedTuple):
     decided: Decision
     #: On its own rows, if another arm is ordered by them.
     losses: np.ndarray
+    #: The test rows' probabilities with typing errors, if they were asked for.
+    noisy: np.ndarray | None = None
+    #: The mean loss on validation rows, before any refit. NaN if there was no such fit.
+    validation_loss: float = np.nan
     #: See `FitOutput.first_half`.
     first_half: "FoldModel | None" = None
+
+
+class _Job(NamedTuple):
+    arm: Arm
+    split: Split
+    rows: np.ndarray
+    #: They order the rows, for a curriculum.
+    losses: np.ndarray | None
+    fixed: Chosen | None
+    #: The rows that this fit chooses on. It does not train on them.
+    validation: np.ndarray = np.empty(0, int)
+    #: The probabilities that an earlier fit without the validation rows gave them.
+    trial: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -63,6 +79,8 @@ class Trainer:
     fixed: Mapping[Arm, Chosen] = field(default_factory=dict)
     #: Whether a baseline is followed by its classifier's ablations, if that has any.
     ablations: bool = False
+    #: The splits whose test rows are also scored with typing errors.
+    noisy: Sequence[Split] = ()
 
     def train(
         self, arms: Sequence[Arm], splits: Sequence[Split], baselines: Sequence[Weights] = ()
@@ -108,7 +126,7 @@ class Trainer:
         plain_losses: Mapping[Arm, list[np.ndarray]] = {},
     ) -> Iterator[FoldModel]:
         """`plain_losses` has, for each split, those of the arms whose models score their rows."""
-        pool, wanted = shared.pool, []
+        jobs = []
         for arm in arms:
             for number, (split, fold) in enumerate(zip(shared.splits, folds, strict=True)):
                 rows, losses = training_rows(arm, fold), None
@@ -116,41 +134,102 @@ class Trainer:
                     losses = fold.losses[rows]
                 elif arm.schedule.order.scorer:
                     losses = plain_losses[arm.unordered][number]
-                seed = seed_from("fit", self.seed, split.repeat, split.fold)
-                logged = split.repeat == split.fold == 0
-                request = FitRequest(
-                    rows,
-                    split.validation,
-                    np.concatenate([split.validation, split.test, *[rows] * (arm in plain_losses)]),
-                    seed,
-                    partial(_batches, arm, pool, rows, losses, seed, logged),
-                    self.fixed.get(arm),
-                    may_stop=arm.schedule.is_plain,
-                    controls=self.ablations and arm.is_baseline,
-                    balanced=arm.is_balanced,
-                )
-                wanted.append((arm, split, request))
-        outputs = arms[0].classifier.fit(pool, [w[2] for w in wanted], self.device) if arms else []
-        for (arm, split, request), output in zip(wanted, outputs, strict=True):
-            model = self._model(arm, split, shared, request, output)
+                jobs.append(_Job(arm, split, rows, losses, self.fixed.get(arm)))
+        if not jobs:
+            return
+        pool, classifier = shared.pool, arms[0].classifier
+        jobs = self._validated(pool, jobs)
+        noisy = {
+            split: shared.noisy(split.test)
+            for split in shared.splits
+            if shared.noisy and split in self.noisy
+        }
+        requests = [
+            replace(
+                self._request(pool, job, job.split.test, *[job.rows] * (job.arm in plain_losses)),
+                controls=self.ablations and job.arm.is_baseline,
+                further=noisy.get(job.split),
+            )
+            for job in jobs
+        ]
+        outputs = classifier.fit(pool, requests, self.device)
+        for job, request, output in zip(jobs, requests, outputs, strict=True):
+            if request.further is not None and output.further is None:
+                found = classifier.probabilities(output.weights, request.further)
+                output = replace(output, further=found)
+            model = self._model(job, shared, request, output)
             if half := output.first_half:
-                model = model._replace(first_half=self._model(arm, split, shared, request, half))
+                model = model._replace(first_half=self._model(job, shared, request, half))
             yield model
             for name, found in output.controls.items():
-                own = replace(output, probabilities=found)
-                yield self._model(replace(arm, ablation=name), split, shared, request, own)
+                own = replace(output, probabilities=found, further=None)
+                ablated = job._replace(arm=replace(job.arm, ablation=name))
+                yield self._model(ablated, shared, request, own)
+
+    def _validated(self, pool: RowPool, jobs: list[_Job]) -> list[_Job]:
+        """Settles what validation rows choose, for the fits that then train on those rows too."""
+        classifier, trials, jobs = jobs[0].arm.classifier, {}, list(jobs)
+        chooses = classifier.validates or (pool.multi_label and not self.threshold)
+        for place, job in enumerate(jobs):
+            apart = ~np.isin(pool.sources[job.rows], job.split.validation).any(axis=1)
+            losses = None if job.losses is None else job.losses[apart]
+            trial = job._replace(rows=job.rows[apart], losses=losses)
+            if not chooses or not (pool.copy[trial.rows] == 0).any():
+                continue
+            # A second fit of a costly classifier is worth less than its minutes.
+            if apart.all() or classifier.costly:
+                jobs[place] = trial._replace(validation=job.split.validation)
+            else:
+                trials[place] = trial._replace(validation=job.split.validation)
+        requests = [self._request(pool, trial) for trial in trials.values()]
+        outputs = classifier.fit(pool, requests, self.device) if requests else []
+        for place, request, output in zip(trials, requests, outputs, strict=True):
+            sizes = (int((pool.copy[own.rows] == 0).sum()) for own in (request, jobs[place]))
+            fixed = classifier.for_more_rows(output.chosen, *sizes)
+            jobs[place] = jobs[place]._replace(fixed=fixed, trial=output.probabilities)
+        return jobs
+
+    def _request(self, pool: RowPool, job: _Job, *scored: np.ndarray) -> FitRequest:
+        arm, split = job.arm, job.split
+        seed = seed_from("fit", self.seed, split.repeat, split.fold)
+        logged = bool(scored) and split.repeat == split.fold == 0
+        return FitRequest(
+            job.rows,
+            job.validation,
+            np.concatenate([job.validation, *scored]),
+            seed,
+            partial(_batches, arm, pool, job.rows, job.losses, seed, logged),
+            job.fixed,
+            may_stop=arm.schedule.is_plain,
+            balanced=arm.is_balanced,
+        )
 
     def _model(
-        self, arm: Arm, split: Split, shared: SharedPool, fit: FitRequest, output: FitOutput
+        self, job: _Job, shared: SharedPool, fit: FitRequest, output: FitOutput
     ) -> FoldModel:
-        pool, ends = shared.pool, np.cumsum([len(split.validation), len(split.test)])
+        pool, split = shared.pool, job.split
+        ends = np.cumsum([len(job.validation), len(split.test)])
         validation, test, own = np.split(output.probabilities, ends)
-        losses = cross_entropy(own, pool.targets[fit.rows[: len(own)]], pool.multi_label)
-        found = (validation, test, output.chosen, output.weights)
-        decided = self._decision(pool, fit, validation)
-        return FoldModel(arm, split, shared, fit.rows, *found, decided, losses)
+        validation = validation if job.trial is None else job.trial
+        checked = split.validation[: len(validation)]
+        loss = cross_entropy(validation, pool.targets[checked], pool.multi_label)
+        return FoldModel(
+            job.arm,
+            split,
+            shared,
+            fit.rows,
+            test,
+            output.chosen,
+            output.weights,
+            self._decision(pool, fit, checked, validation),
+            cross_entropy(own, pool.targets[fit.rows[: len(own)]], pool.multi_label),
+            None if fit.further is None else output.further,
+            float(loss.mean()) if len(loss) else np.nan,
+        )
 
-    def _decision(self, pool: RowPool, fit: FitRequest, validation: np.ndarray) -> Decision:
+    def _decision(
+        self, pool: RowPool, fit: FitRequest, checked: np.ndarray, validation: np.ndarray
+    ) -> Decision:
         # Balanced copies have already moved the probabilities towards the rare classes.
         weighing = fit.rows if fit.balanced else fit.rows[pool.copy[fit.rows] == 0]
         boosts = boosts_for(self.metric, pool.targets[weighing].sum(axis=0))
@@ -158,9 +237,9 @@ class Trainer:
             return Decision(None, boosts)
         if self.threshold:
             return Decision(self.threshold)
-        if not len(fit.validation):
+        if not len(checked):
             return Decision(0.5, boosts)
-        return Decision(best_threshold(pool.labels(fit.validation), validation, boosts), boosts)
+        return Decision(best_threshold(pool.labels(checked), validation, boosts), boosts)
 
 
 def training_rows(arm: Arm, fold: Fold) -> np.ndarray:

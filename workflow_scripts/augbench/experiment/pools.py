@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,6 +41,8 @@ class PreparedRows:
     translations: list[str] | None = None
     language: str = "en"
     unlabelled: Unlabelled = field(default_factory=Unlabelled)
+    #: The texts with typing errors, if the study tests on them.
+    noisy: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class SharedPool:
     splits: list[Split]
     #: The fold steps, as fitted.
     steps: list[Step] = field(default_factory=list)
+    #: Gives the features of real rows with typing errors, which are no part of the pool.
+    noisy: Callable[[np.ndarray], Any] | None = None
 
     def fold(self, split: Split) -> Fold:
         rows = self.pool.visible(split.train[self.admitted[split.train]])
@@ -69,7 +74,7 @@ class Lookup:
 
     def __init__(self, load: Callable[[EncoderSettings], Encoder]) -> None:
         self.load = cache(load)
-        self._latest = lru_cache(maxsize=1)(self._found)
+        self._latest = lru_cache(maxsize=2)(self._found)
 
     def __call__(self, texts: np.ndarray, encoders: Sequence[EncoderSettings]) -> Encoded:
         return self._latest(tuple(texts), tuple(encoders))
@@ -101,7 +106,7 @@ class PoolBuilder:
         train = train[rows.admitted[train]]
         finish = [step.apply for step in row_steps if step.applies_to_copies]
         known = (rows.classes, rows.language, recipe.seed, recipe.device, rows.copies_by)
-        held_out = np.concatenate([part for s in splits for part in (s.validation, s.test)])
+        held_out = np.concatenate([split.held_out for split in splits])
         supplies = Supplies(
             train,
             *known,
@@ -145,4 +150,13 @@ class PoolBuilder:
         elif encoded:
             pool = replace(pool, features=encoded)
         admitted = np.pad(admitted, (0, len(pool.copy) - len(admitted)), constant_values=True)
-        return SharedPool(pool, admitted, splits, steps)
+        # Their translations would cost as much again as the real rows' did.
+        noisy = partial(self._noisy, steps) if rows.noisy and not recipe.view else None
+        return SharedPool(pool, admitted, splits, steps, noisy)
+
+    def _noisy(self, steps: list[Step], rows: np.ndarray) -> Any:
+        assert self.rows.noisy is not None
+        texts = np.array(run_steps(steps, [self.rows.noisy[row] for row in rows])[0], object)
+        if self.encoder:
+            return self.encoder.stored(texts.tolist())
+        return self.lookup(texts, self.recipe.encoders) if self.recipe.encoders else texts

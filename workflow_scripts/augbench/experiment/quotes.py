@@ -1,6 +1,7 @@
 """The score to expect on new rows, from predictions for rows that no fit saw."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -49,11 +50,19 @@ class Quote(BaseModel):
 
 
 def quote(
-    design: Design, splits: Sequence[Split], predictions: Sequence[np.ndarray], metric: Metric
+    design: Design,
+    splits: Sequence[Split],
+    predictions: Sequence[np.ndarray],
+    metric: Metric,
+    luck: Mapping[Metric, float] = {},
 ) -> Quote:
-    """`design` holds the splits' test rows."""
+    """`design` holds the splits' test rows. `luck` is taken off each metric."""
     labels, tested = design.labels, np.concatenate(design.parts)
     scores = {name: design.scores(name, predictions) for name in metrics_for(labels)}
+    for name, own in scores.items():
+        # Being chosen is never bad luck.
+        less = np.clip(luck.get(name, 0), 0, own.per_split.mean())
+        scores[name] = replace(own, per_split=own.per_split - less)
     estimate = design.estimate(scores[metric])
     low, high = design.score_interval(estimate)
 
@@ -87,6 +96,6 @@ def quote(
         majority_row=commonest,
         beats_majority=design.estimate(scores[metric] - majority).quantile(0.05) > 0,
         nothing=score_of_nothing([labels[rows] for rows in design.parts]),
-        trained_rows=round(np.mean([len(s.train) + len(s.validation) for s in splits])),
+        trained_rows=round(np.mean([len(np.union1d(s.train, s.validation)) for s in splits])),
         tested_rows=len(np.unique(tested)),
     )

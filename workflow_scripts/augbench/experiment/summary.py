@@ -1,7 +1,8 @@
 """One data set's results: each arm's gain and verdict, the arm to export, and its honest score."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,12 @@ from augbench.corpus.splits import Splits
 from augbench.experiment.analysis import verdicts
 from augbench.experiment.analysis.intervals import Design, Scores
 from augbench.experiment.analysis.metrics import metrics_for
-from augbench.experiment.choice import best_augmented, choose
-from augbench.experiment.contrasts import Contrast, contrasts
+from augbench.experiment.analysis.verdicts import Gain
+from augbench.experiment.choice import RESAMPLES, Contest, best_augmented
+from augbench.experiment.contrasts import contrasts
 from augbench.experiment.outcomes import ArmPredictions
 from augbench.experiment.quotes import Quote, quote
-from augbench.study.arms import Arm
+from augbench.study.arms import Arm, Export
 from augbench.transforms.base import Cause
 
 
@@ -29,6 +31,8 @@ class ArmScore(BaseModel):
     #: The median checkpoint or regularisation, and the median threshold if multi-label.
     chosen: float | list[float]
     threshold: float | None
+    #: The arms that it trained, if it follows the others.
+    taken: list[Arm] = []
     gain: float = 0.0
     gain_low: float | None = None
     gain_high: float | None = None
@@ -39,6 +43,12 @@ class ArmScore(BaseModel):
     verdict: str = "baseline"
     #: For `helps`: what has earned it.
     credit: Cause | None = None
+    #: Lower is better. The gain is by how much it is below the baseline's.
+    brier: float
+    brier_gain: Gain | None = None
+    #: On test rows with typing errors.
+    noisy_score: float | None = None
+    noisy_gain: Gain | None = None
 
 
 class Summary(BaseModel):
@@ -48,12 +58,14 @@ class Summary(BaseModel):
     choice: Arm
     #: The same or, if that follows the others, what it takes from them on all splits.
     exported: Arm
-    #: False if there were no validation rows to choose by.
-    validated: bool
-    #: The test score of each split's own choice.
+    #: Whether the study said which to export.
+    overruled: bool
+    #: Its test score, less the luck of being chosen.
     quote: Quote
     #: For each classifier with ablations, what its gain is owed to.
-    contrasts: dict[str, dict[str, Contrast]]
+    contrasts: dict[str, dict[str, Gain]]
+    #: The results at each size of a sweep but the largest.
+    smaller: dict[int, list[ArmScore]] = {}
 
     @property
     def multi_label(self) -> bool:
@@ -63,72 +75,74 @@ class Summary(BaseModel):
         return next(result for result in self.results if result.arm == arm)
 
 
-@dataclass(frozen=True)
-class Designs:
-    validation: Design
-    test: Design
-
-    @classmethod
-    def of(cls, labels: np.ndarray, splits: Splits) -> "Designs":
-        each = splits.each()
-
-        def design(parts: list[np.ndarray]) -> Design:
-            fixed = all(np.array_equal(part, parts[0]) for part in parts)
-            learning = np.mean([len(s.train) + len(s.validation) for s in each])
-            shared = min(float(np.mean([len(part) for part in parts])), float(learning))
-            overlap = 0.0 if fixed else shared / len(labels)
-            return Design(labels, splits.units, parts, overlap, splits.unscored)
-
-        return cls(design([s.validation for s in each]), design([s.test for s in each]))
-
-
 def summarise(
     outcomes: Mapping[Arm, ArmPredictions],
     labels: np.ndarray,
     splits: Splits,
     metric: Metric,
     useful_gain: float,
+    wanted: Export | None = None,
 ) -> Summary:
-    designs = Designs.of(labels, splits)
-    # Only splits that all classifiers ran on can choose among them.
-    shared = min(len(outcome.test) for outcome in outcomes.values())
-    tested = designs.test.first(shared)
-    choice, predictions = _choices(outcomes, designs.validation.first(shared), metric)
+    design = Design.of(labels, splits)
     ablated = [arm for arm in outcomes if arm.ablation]
     scores = {
-        arm: designs.test.first(len(outcomes[arm].test)).scores(metric, outcomes[arm].test)
+        arm: design.scores(metric, outcomes[arm].test)
         for arm in (*ablated, *{arm.baseline for arm in ablated})
     }
+    choice, expected = chosen(outcomes, design, splits, metric, wanted or Export())
     return Summary(
-        contrasts=contrasts(scores, designs.test, useful_gain),
+        contrasts=contrasts(scores, design, useful_gain),
         metric=metric,
-        results=judge(outcomes, designs.test, metric, useful_gain),
+        results=judge(outcomes, design, metric, useful_gain),
         choice=choice,
-        exported=_resolved(choice, outcomes, designs.validation, metric),
-        validated=any(map(len, designs.validation.parts)),
-        quote=quote(tested, splits.each()[:shared], predictions, metric),
+        exported=resolved(choice, outcomes, design),
+        overruled=wanted not in (None, Export()),
+        quote=expected,
     )
 
 
-def _resolved(
-    arm: Arm, outcomes: Mapping[Arm, ArmPredictions], design: Design, metric: Metric
-) -> Arm:
+def chosen(
+    outcomes: Mapping[Arm, ArmPredictions],
+    design: Design,
+    splits: Splits,
+    metric: Metric,
+    wanted: Export,
+) -> tuple[Arm, Quote]:
+    """The arm to export, and its score less what it owes to having been chosen on these rows."""
+    contest = Contest({arm: outcomes[arm] for arm in wanted.among(outcomes)}, design)
+    choice, shared = contest.winner(), len(contest.design.parts)
+
+    @cache
+    def lead(arm: Arm, name: Metric) -> Scores:
+        one, other = (design.scores(name, outcomes[own].test[:shared]) for own in (choice, arm))
+        return one - other
+
+    luck = dict.fromkeys(metrics_for(design.labels), 0.0)
+    for winner, weights in contest.resampled():
+        for name in luck if winner != choice else ():
+            own = lead(winner, name)
+            luck[name] += float(own.per_split.mean() + own.influence @ (weights - 1)) / RESAMPLES
+    tested = outcomes[choice].test
+    return choice, quote(design.first(len(tested)), splits.each(), tested, metric, luck)
+
+
+def resolved(arm: Arm, outcomes: Mapping[Arm, ArmPredictions], design: Design) -> Arm:
     if not arm.follows_others:
         return arm
     guides = {own: outcome for own, outcome in outcomes.items() if own.can_guide}
-    best = best_augmented(guides, design, metric, range(len(design.parts)))
-    return replace(best, classifier=arm.classifier)
+    return replace(best_augmented(guides, design), classifier=arm.classifier)
 
 
 def judge(
     outcomes: Mapping[Arm, ArmPredictions], design: Design, metric: Metric, useful_gain: float
 ) -> list[ArmScore]:
-    """Each arm against its classifier's baseline. Controls are a family of their own for Holm."""
-    results, scores = {}, dict[Arm, Scores]()
+    """Each arm against its classifier's baseline. Controls are a family of tests of their own."""
+    results, scores, briers, noisy = {}, dict[Arm, Scores](), {}, {}
     for arm, outcome in outcomes.items():
-        part = design.first(len(outcome.test))
-        every = {name: part.scores(name, outcome.test) for name in metrics_for(design.labels)}
-        scores[arm] = every[metric]
+        every = {name: design.scores(name, outcome.test) for name in metrics_for(design.labels)}
+        scores[arm], briers[arm] = every[metric], design.means([-own for own in outcome.brier])
+        if outcome.noisy:
+            noisy[arm] = design.scores(metric, outcome.noisy)
         results[arm] = ArmScore(
             arm=arm,
             score=every[metric].per_split.mean(),
@@ -136,22 +150,30 @@ def judge(
             scores=every[metric].per_split.tolist(),
             chosen=median(outcome.chosen),
             threshold=median(outcome.thresholds) if outcome.thresholds else None,
+            taken=list(dict.fromkeys(outcome.taken)),
+            brier=-briers[arm].per_split.mean(),
+            noisy_score=noisy[arm].per_split.mean() if arm in noisy else None,
         )
-    for candidates in (True, False):
-        family = [arm for arm in outcomes if not arm.is_baseline and arm.is_candidate == candidates]
-        gains = [design.estimate(scores[arm] - scores[arm.baseline]) for arm in family]
-        adjusted = verdicts.holm([gain.p_value for gain in gains])
-        for arm, gain, p_adjusted in zip(family, gains, adjusted, strict=True):
-            result = results[arm]
-            result.gain, result.gain_low, result.gain_high = gain.mean, gain.low, gain.high
-            result.gain_bound, result.p_value, result.p_adjusted = (
-                gain.bound,
-                gain.p_value,
-                p_adjusted,
-            )
-            result.verdict = verdicts.verdict(gain, p_adjusted, useful_gain)
-            if result.verdict == verdicts.HELPS and not arm.ablation:
-                result.credit = _credit(arm, outcomes[arm].taken, scores, design)
+
+    def gains(among: Mapping[Arm, Scores]) -> Iterator[tuple[ArmScore, Gain]]:
+        for candidates in (True, False):
+            family = [
+                own for own in among if not own.is_baseline and own.is_candidate == candidates
+            ]
+            leads = [among[own] - among[own.baseline] for own in family]
+            found = verdicts.judged(leads, design, useful_gain)
+            yield from zip((results[own] for own in family), found, strict=True)
+
+    for result, gain in gains(scores):
+        result.gain, result.gain_low, result.gain_high = gain.gain, gain.low, gain.high
+        result.gain_bound, result.verdict = gain.bound, gain.verdict
+        result.p_value, result.p_adjusted = gain.p_value, gain.p_adjusted
+        if result.verdict == verdicts.HELPS and not result.arm.ablation:
+            result.credit = _credit(result.arm, outcomes[result.arm].taken, scores, design)
+    for result, gain in gains(briers):
+        result.brier_gain = gain
+    for result, gain in gains(noisy):
+        result.noisy_gain = gain
     return list(results.values())
 
 
@@ -169,12 +191,3 @@ def _credit(arm: Arm, taken: list[Arm], scores: Mapping[Arm, Scores], design: De
     unbeaten = [control for own in trained for control in own.controls if not beats(control)]
     causes = {own.cause for own in (*trained, *unbeaten)}
     return next(cause for cause in Cause if cause in causes)
-
-
-def _choices(
-    outcomes: Mapping[Arm, ArmPredictions], design: Design, metric: Metric
-) -> tuple[Arm, Sequence[np.ndarray]]:
-    """The choice on all validation rows, and the test predictions of each split's own choice."""
-    splits = range(len(design.parts))
-    tested = [outcomes[choose(outcomes, design, metric, [split])].test[split] for split in splits]
-    return choose(outcomes, design, metric, splits), tested

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from augbench.common.errors import counted
+from augbench.experiment.advice import SHARES
 from augbench.experiment.analysis.verdicts import HELPS
 from augbench.report.findings import Findings
 
@@ -22,6 +23,12 @@ def _about(count: float) -> str:
     return counted(max(int(float(f"{count:.{digits}g}")), 1), "more label")
 
 
+def _labelled(findings: Findings) -> int:
+    """A split trains on only part of the rows, and all of them would have to grow alike."""
+    split, design = findings.splits.each()[0], findings.settings.evaluation
+    return len(findings.rows) if design and design.folds else len({*split.train, *split.validation})
+
+
 def more_labels(findings: Findings) -> str:
     """Empty without a learning curve."""
     curve, classifier = findings.advice.curve, findings.advice.curve_of
@@ -29,10 +36,7 @@ def more_labels(findings: Findings) -> str:
         return ""
     if not curve.rises:
         return f"More labels of the same kind are not shown to help {classifier}."
-    # A split trains on only part of the rows, and all of them would have to grow alike.
-    split = findings.splits.each()[0]
-    crossed = findings.settings.evaluation and findings.settings.evaluation.folds
-    labelled = len(findings.rows) if crossed else len(split.train) + len(split.validation)
+    labelled = _labelled(findings)
     words = (
         f"Twice the labels would give {classifier} about "
         f"{100 * curve.gain_from_doubling():.1f} points more."
@@ -46,7 +50,8 @@ def more_labels(findings: Findings) -> str:
     share = curve.worth(best.gain)
     worth = "more than that" if math.isinf(share) else f"about {_about(share * labelled)}"
     doubt = "" if best.verdict == HELPS else ", if its gain is real"
-    return f"{words} Its best augmenter, {best.arm.columns.augmenter}, is worth {worth}{doubt}."
+    name = (best.taken or [best.arm])[0].columns.augmenter
+    return f"{words} Its best augmenter, {name}, is worth {worth}{doubt}."
 
 
 def more_texts(findings: Findings) -> str:
@@ -74,9 +79,10 @@ def curve_points(findings: Findings) -> list[Point]:
     """The measured points and, if the curve rises, its guess for twice the rows."""
     curve = findings.advice.curve
     assert curve is not None
-    pairs = list(zip(curve.rows, curve.scores, strict=True))
+    labels = [round(share * _labelled(findings)) for share in (*SHARES, 1)]
+    pairs = list(zip(labels, curve.scores, strict=True))
     if curve.rises:
-        pairs.append((2 * curve.rows[-1], curve.scores[-1] + curve.gain_from_doubling()))
+        pairs.append((2 * labels[-1], curve.scores[-1] + curve.gain_from_doubling()))
     top = max(score for _, score in pairs)
     span = max(top - min(score for _, score in pairs), 0.05)
     return [

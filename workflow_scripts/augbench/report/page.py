@@ -7,7 +7,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from augbench import __version__
 from augbench.common.progress import duration
-from augbench.report import figures, leakage, next_steps, wording
+from augbench.report import figures, leakage, next_steps, numbers, robustness, wording
+from augbench.report.bench import Bench
 from augbench.report.findings import Findings
 from augbench.study.schema import Study
 
@@ -16,6 +17,7 @@ def render(
     study: Study,
     found: Sequence[Findings],
     receipts: Sequence[dict[str, Any]],
+    bench: Bench,
     section: str = "",
     tables: object = None,
 ) -> str:
@@ -28,11 +30,13 @@ def render(
         lstrip_blocks=True,
     )
     templates.filters.update(
-        percent=wording.percent, points=wording.points, duration=duration, count="{:,}".format
+        percent=numbers.percent, points=numbers.points, duration=duration, count="{:,}".format
     )
     templates.globals.update(
         figures=figures, leakage=leakage, next_steps=next_steps, wording=wording
     )
-    templates.globals.update(study=study, version=__version__)
-    given = {"section": templates.from_string(section), "tables": tables}
+    templates.globals.update(
+        numbers=numbers, robustness=robustness, study=study, version=__version__
+    )
+    given = {"section": templates.from_string(section), "tables": tables, "bench": bench}
     return templates.get_template("report.html").render(found=found, receipts=receipts, **given)

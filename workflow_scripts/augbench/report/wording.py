@@ -10,24 +10,18 @@ from augbench.common.errors import counted, some
 from augbench.corpus.labels import Metric
 from augbench.corpus.settings import Evaluation
 from augbench.engines.settings import DEFAULT_ENCODER, MULTILINGUAL_ENCODER, STRONGER_ENCODER
-from augbench.experiment.analysis.verdicts import HELPS, HURTS
-from augbench.experiment.contrasts import Contrast
+from augbench.experiment.analysis.verdicts import HELPS, HURTS, Gain
 from augbench.experiment.quotes import Quote
 from augbench.experiment.summary import ArmScore, Summary
 from augbench.report.figures import shown_label
 from augbench.report.findings import Findings
 from augbench.report.leakage import gaps
 from augbench.report.next_steps import more_labels, more_texts, wrong_labels
+from augbench.report.numbers import metric_name, percent, points
+from augbench.report.robustness import with_typing_errors
 from augbench.study.arms import Arm
 from augbench.study.schema import Study
 from augbench.transforms.base import Cause
-
-METRIC_NAMES = {
-    "accuracy": "accuracy",
-    "macro_f1": "macro F1",
-    "micro_f1": "micro F1",
-    "label_accuracy": "per-label accuracy",
-}
 
 
 class Headline(NamedTuple):
@@ -36,20 +30,6 @@ class Headline(NamedTuple):
     answer: str
     evidence: str
     action: str
-
-
-def percent(fraction: float) -> str:
-    return f"{100 * fraction:.1f}%"
-
-
-def points(fraction: float) -> str:
-    rounded = round(100 * fraction, 1)
-    return f"{rounded:+.1f}".replace("-", "−") if rounded else "0.0"
-
-
-def metric_name(summary: Summary, metric: str | None = None) -> str:
-    metric = metric or summary.metric
-    return "exact match" if metric == "accuracy" and summary.multi_label else METRIC_NAMES[metric]
 
 
 def trivial_score(summary: Summary) -> str:
@@ -66,13 +46,20 @@ def treatment(arm: Arm) -> str:
     return ", ".join(parts + [arm.schedule.sequence] * (not arm.schedule.is_plain))
 
 
+def trained_with(result: ArmScore) -> str:
+    """For an arm that follows the others, what it took from them."""
+    return " or ".join(map(treatment, result.taken or [result.arm]))
+
+
 def protocol(design: Evaluation) -> str:
     if design.folds:
         part = f"{design.folds_run} folds of " if design.folds_run else ""
         return f"{part}{design.folds}-fold cross-validation, {counted(design.repeats, 'repeat')}"
     if design.split:
         return f"the given test rows, {counted(design.repeats, 'run')}"
-    sizes = f"{design.train:,} training and {design.test:,} test rows"
+    sizes = (
+        f"{', '.join(f'{size:,}' for size in design.sizes)} training and {design.test:,} test rows"
+    )
     return f"{sizes}, {counted(design.repeats, 'sample' if design.resample else 'run')}"
 
 
@@ -92,7 +79,8 @@ def on_augmentation(summary: Summary, useful_gain: float) -> Headline:
         tried = []
     helping = [result for result in summary.results if result.verdict == HELPS]
     earned = [r for r in helping if r.credit is Cause.AUGMENTER and r.arm.is_candidate]
-    hurting = list(dict.fromkeys(r.arm.columns.augmenter for r in tried if r.verdict == HURTS))
+    hurt = (own for r in tried if r.verdict == HURTS for own in r.taken or [r.arm])
+    hurting = list(dict.fromkeys(arm.columns.augmenter for arm in hurt))
     metric, action = metric_name(summary), _action(summary, bool(earned))
     if earned:
         best = max(earned, key=lambda result: result.score)
@@ -133,13 +121,14 @@ def on_augmentation(summary: Summary, useful_gain: float) -> Headline:
     if all(result.verdict == HURTS for result in tried):
         return Headline("hurts", "Augmentation hurts here.", evidence, action)
     if hurting:
-        evidence += f" In some arms, {some(hurting)} made it worse."
+        evidence += f" Training with {some(hurting)} made a model worse."
+    evidence += _sharper(tried)
     if bound < useful_gain:
         return Headline("none", "Augmentation does not help here.", evidence, action)
     return Headline("unclear", "Augmentation is not shown to help here.", evidence, action)
 
 
-def credit(causes: dict[str, Contrast]) -> tuple[str, str]:
+def credit(causes: dict[str, Gain]) -> tuple[str, str]:
     """A tone for the page's colour, and the answer."""
     if causes["translation"].verdict == HURTS:
         return "hurts", "The translation hurts: a second source-language branch does better."
@@ -156,7 +145,7 @@ def compared(cause: str) -> str:
     return " against ".join(ABLATIONS.get(arm or "", "the whole model") for arm in CAUSES[cause])
 
 
-def _view_gains(causes: dict[str, Contrast]) -> str:
+def _view_gains(causes: dict[str, Gain]) -> str:
     whole, own = causes["everything"], causes["translation"]
     return (
         f"gains {points(whole.gain)} points over the source branch alone, and "
@@ -175,32 +164,43 @@ def views_found(summary: Summary) -> list[str]:
 def _gain(result: ArmScore, metric: str) -> str:
     assert result.gain_low is not None and result.gain_high is not None
     return (
-        f"With {treatment(result.arm)}, {result.arm.classifier.id} gains {100 * result.gain:.1f} "
+        f"With {trained_with(result)}, {result.arm.classifier.id} gains {100 * result.gain:.1f} "
         f"points of {metric} (95% interval {points(result.gain_low)} to "
         f"{points(result.gain_high)})."
     )
 
 
-def _has_standing(summary: Summary) -> bool:
-    return bool(summary.exported.standing or summary.exported.classifier.standing)
+def _sharper(tried: Sequence[ArmScore]) -> str:
+    """Supporting evidence, which no verdict rests on."""
+    found = [r for r in tried if r.brier_gain and r.brier_gain.verdict == HELPS and r.gain > 0]
+    if not (best := min(found, key=lambda result: result.brier, default=None)):
+        return ""
+    return (
+        f" Still, {trained_with(best)} clearly improves the probabilities, which hints at a gain."
+    )
 
 
 def _action(summary: Summary, something_helps: bool) -> str:
-    choice = summary.choice
-    if something_helps and not summary.validated and choice.is_baseline:
-        return "The exported model is the plain one, as only validation rows may choose another."
+    choice, kept = summary.choice, treatment(summary.exported)
+    if summary.overruled:
+        return "Use the exported model, which is the one that the study's `export` asks for."
     if choice.is_baseline:
-        reason = " No arm clearly beat it on validation rows." if something_helps else ""
-        return f"Use the plain model.{reason}"
+        reason = " No other model clearly beat it." if something_helps else ""
+        return f"Use the exported model, which is trained on your rows alone.{reason}"
     if summary.result(choice).verdict == HELPS:
-        return f"Use the exported model, which is trained with {treatment(summary.exported)}."
+        return f"Use the exported model, which is trained with {kept}."
     if summary.exported.standing:
-        kept = treatment(summary.exported)
         return f"Use the exported model. It keeps {kept}, which gains on most other data sets."
-    return (
-        f"Use the exported model. It is trained with {treatment(summary.exported)}, which led on "
-        "validation rows, though its gain is not proven."
-    )
+    return f"Use the exported model. It is trained with {kept}, which led, though not beyond doubt."
+
+
+def recipe(summary: Summary) -> str:
+    """The exported model, for a reader who knows none of the names."""
+    arm = summary.exported
+    if not arm.augmenter:
+        return arm.classifier.summary()
+    added = arm.augmenter.summary()
+    return f"{arm.classifier.summary()} {arm.augmenter.id} {added[:1].lower()}{added[1:]}"
 
 
 def quoted(quote: Quote) -> dict[Metric, float]:
@@ -290,10 +290,6 @@ def notes(study: Study, findings: Findings) -> list[str]:
             "The encoder knows only English, and the texts are not all English. "
             f"Try `encoder: {MULTILINGUAL_ENCODER}`."
         )
-    if not findings.summary.validated and not _has_standing(findings.summary):
-        found.append(
-            "With no validation rows to choose by, the first plain classifier is exported."
-        )
     return found
 
 
@@ -309,6 +305,7 @@ def as_text(study: Study, found: Sequence[Findings]) -> str:
             f"Expect {expected_score(findings)}.",
             f"  {basis(findings)}",
             *(f"  {line}" for line in further_findings(findings)),
+            *(f"  {line}" for line in [with_typing_errors(summary, study.useful_gain)] if line),
             *(
                 f"  Next: {step(findings)}"
                 for step in (more_labels, more_texts, wrong_labels)

@@ -1,11 +1,14 @@
 """An arm: one way from real training rows to a model."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.sequences import VANILLA, Schedule
+from augbench.common.errors import UserError, some
+from augbench.common.settings import Settings
 from augbench.transforms import AnyTransform, Augment, BestOfOthers
 from augbench.transforms.augmenters.base import Augmenter
 from augbench.transforms.base import Cause, Role
@@ -22,6 +25,36 @@ class Columns(NamedTuple):
     copies: int = 0
     keep: float = 1.0
     sequence: str = VANILLA
+
+    @property
+    def name(self) -> str:
+        """As in `mlp + aeda ×3, keep 0.5, ccl`."""
+        added = f" + {self.augmenter}" * (self.augmenter != NONE)
+        added += f" ×{self.copies}" * (self.copies > 1) + f", keep {self.keep:g}" * (self.keep < 1)
+        return self.classifier + added + f", {self.sequence}" * (self.sequence != VANILLA)
+
+
+class Export(Settings):
+    """The arms that may be exported. Among several that match, the choice is automatic."""
+
+    #: An id, or `tuned_blend`.
+    classifier: str | None = None
+    #: An id, or `none`.
+    augmenter: str | None = None
+    copies: int | None = None
+    keep: float | None = None
+    sequence: str | None = None
+
+    def among(self, arms: Iterable["Arm"]) -> list["Arm"]:
+        found = [arm for arm in arms if arm.can_be_exported]
+        for key, wanted in self.model_dump(exclude_none=True).items():
+            known = list(dict.fromkeys(str(getattr(arm.columns, key)) for arm in found))
+            if not (found := [arm for arm in found if getattr(arm.columns, key) == wanted]):
+                raise UserError(
+                    f"`export`: no model is trained with the {key} {wanted!r}. "
+                    f"Choose from {some(known, 12)}."
+                )
+        return found
 
 
 @dataclass(frozen=True, eq=False)

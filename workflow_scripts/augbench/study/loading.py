@@ -14,6 +14,8 @@ from augbench.corpus.settings import FILES, Evaluation
 from augbench.storage import atomic
 from augbench.storage.downloads import catalog
 from augbench.storage.downloads.fetch import to_supply
+from augbench.study.arms import Export
+from augbench.study.grids import grids
 from augbench.study.schema import Dataset, Study
 from augbench.transforms.augmenters.supplied import Supplied
 
@@ -143,7 +145,14 @@ def load_study(settings: Mapping[str, Any], file: Path) -> Study:
     augmenters = [augmenter.protecting(study.protect) for augmenter in study.augmenters]
     output = (folder / study.output.expanduser()).resolve()
     found = {"datasets": datasets, "augmenters": augmenters, "output": output, "missing": missing}
-    return study.model_copy(update=found)
+    study = study.model_copy(update=found)
+    for name in datasets if study.export != Export() else ():
+        arms = [(grid, arm) for grid in grids(study, name) for arm in grid.arms()]
+        try:
+            study.export.among(own for grid, arm in arms for own in (arm, grid.as_fitted(arm)))
+        except UserError as error:
+            raise UserError(f"{file}: {name}: {error}") from None
+    return study
 
 
 def _completed(study: Study, name: str, folder: Path) -> Dataset:

@@ -17,7 +17,7 @@ from augbench.corpus.labels import Metric
 from augbench.corpus.settings import Evaluation, Opposites, Origin
 from augbench.engines.hardware import Device
 from augbench.engines.settings import EncoderSettings, Language, Translation, View, opus_model
-from augbench.study.arms import NONE
+from augbench.study.arms import NONE, Export
 from augbench.text.steps import AnyStep
 from augbench.transforms import BestOfOthers, TwiceReal
 from augbench.transforms.augmenters import AnyAugmenter
@@ -106,6 +106,8 @@ class Study(Settings):
     threshold: float | None = Field(None, gt=0, lt=1)
     #: A gain that is surely smaller than this fraction is `no useful gain`.
     useful_gain: float = Field(0.02, gt=0, lt=1)
+    #: Overrules the automatic choice of the model, as in `{classifier: blend, augmenter: typos}`.
+    export: Export = Field(default_factory=Export)
     #: Whether the best plain classifier is also fitted on a quarter and half of the rows.
     learning_curve: bool = True
     #: It is chosen inside each job.

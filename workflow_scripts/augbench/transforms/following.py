@@ -7,4 +7,4 @@ class BestOfOthers(Transform):
     name: str = "best_arm"
 
     def words(self) -> str:
-        return "the other classifiers' best arm"
+        return "the augmenter that led with the quicker classifiers"

@@ -66,9 +66,10 @@ def cost_of(plan: Plan, stage: str, job: Job, size: Size) -> Cost:
         fits = repeats * design.splits_a_repeat * (1 if stage == "train_best" else len(grid.arms()))
         if method and method.frozen_encoders() and not size.unlabelled:
             fits = 0
-        learning = design.train or size.rows * (1 - 1 / (design.folds or size.rows))
-        rows = int(learning * (1 - design.validation))
-        seconds += fits * _fit_seconds(grid.classifier, rows, size, texts / size.rows)
+        sizes = design.sizes or [int(size.rows * (1 - 1 / (design.folds or size.rows)))]
+        twice = 1 + bool(design.refit and design.validation and grid.classifier.validates)
+        each = (_fit_seconds(grid.classifier, rows, size, texts / size.rows) for rows in sizes)
+        seconds, fits = seconds + twice * fits * sum(each), fits * len(sizes)
     elif stage in ("advise", "export"):
         every = list(plan.classifiers[job["dataset"]].values())
         cheap = [model for model in every if not model.costly]

@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from augbench.common.errors import UserError
 from augbench.corpus.labels import Metric, class_numbers
-from augbench.corpus.splits import Splits
+from augbench.corpus.splits import WHOLE, Splits
 from augbench.corpus.unlabelled import Unlabelled
 from augbench.engines.encoder import Encoder
 from augbench.engines.hardware import Device
@@ -82,7 +82,7 @@ class Files:
 
     @cached_property
     def texts(self) -> pd.DataFrame:
-        """`text, admitted` for each row, after the row steps."""
+        """`text, admitted` and perhaps `noisy` for each row, after the row steps."""
         return pd.read_parquet(self.input(layout.TEXTS))
 
     @cached_property
@@ -99,8 +99,8 @@ class Files:
 
         return Summary.model_validate_json(self.input(layout.SUMMARY).read_bytes())
 
-    def outcomes(self, grids: Iterable[Grid]) -> dict[Arm, ArmPredictions]:
-        loaded = (load_outcomes(self.input(layout.OUTCOMES, **grid.job)) for grid in grids)
+    def outcomes(self, grids: Iterable[Grid], size: int = WHOLE) -> dict[Arm, ArmPredictions]:
+        loaded = (load_outcomes(self.input(layout.OUTCOMES, **own.job), size) for own in grids)
         return {arm: outcome for own in loaded for arm, outcome in own.items()}
 
     def metric(self, wanted: Metric | Literal["auto"]) -> Metric:
@@ -141,8 +141,9 @@ class Files:
         texts, admitted = self.texts["text"].tolist(), self.texts["admitted"].to_numpy()
         translations = self.translations(recipe.view.target) if recipe.view else None
         known = (texts, self.labels, self.classes, admitted)
+        noisy = self.texts["noisy"].tolist() if "noisy" in self.texts else None
         return PreparedRows(
-            *known, cache(self.copies), translations, self.language, self.unlabelled
+            *known, cache(self.copies), translations, self.language, self.unlabelled, noisy
         )
 
     def pools(self, recipe: Recipe) -> PoolBuilder:

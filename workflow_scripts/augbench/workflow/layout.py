@@ -6,6 +6,11 @@ from augbench.transforms import BestOfOthers
 REPORT = "report.html"
 VERDICT = "verdict.txt"
 LEADERBOARD = "leaderboard.csv"
+#: With several data sets.
+OVERALL, HEAD_TO_HEAD = "overall.csv", "head_to_head.csv"
+#: With others beside them, for several data sets or sizes.
+TABLE, FIGURE = "tables/leaderboard.tex", "figures/gains.pdf"
+FURTHER_FOR_PAPER = ("tables/overall.tex", "figures/overall.pdf", "figures/sweep.pdf")
 EXPECTED = "expected.csv"
 CLASSES = "classes.csv"
 PROVENANCE = "provenance.json"

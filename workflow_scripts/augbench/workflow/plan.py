@@ -171,7 +171,7 @@ class Plan:
             return []
         own, design = self.study.datasets[dataset], self.study.design(dataset)
         guess = own.path.stat().st_size / BYTES_A_ROW if own.path and not own.catalog else 0
-        trained = (design.train or math.inf) * (design.repeats if design.resample else 1)
+        trained = (design.largest or math.inf) * (design.repeats if design.resample else 1)
         rows = min(own.sample or guess or CATALOGUE_ROWS, trained)
         count = min(math.ceil(rows * max(self.study.copies) / self.study.shard_size), MOST_SHARDS)
         shards = [f"{number + 1}of{count}" for number in range(count)] if count > 1 else []

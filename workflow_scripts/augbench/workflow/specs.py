@@ -26,7 +26,7 @@ from augbench.workflow.plan import Plan
 #: `settings` are the stage's arguments, beside its wildcards.
 Spec = dict[str, Any]
 #: Keys that change only what is said about the fits.
-WORDING = {"useful_gain", "learning_curve", "paper", "missing"}
+WORDING = {"useful_gain", "learning_curve", "paper", "missing", "export"}
 
 
 @cache
@@ -82,7 +82,7 @@ class Specs:
         settings = {
             "origin": own.model_dump(include=set(Origin.model_fields)),
             "entry": own.catalog,
-            "evaluation": self.study.design(dataset).model_dump(exclude={"leak_audit"}),
+            "evaluation": self.study.design(dataset).model_dump(exclude={"leak_audit", "noisy"}),
             "seed": self.study.seed,
         }
         files = [own.unlabelled] if own.catalog else [getattr(own, key) for key in FILES]
@@ -90,7 +90,9 @@ class Specs:
 
     def _preprocess(self, dataset: str) -> Spec:
         steps = self.study.datasets[dataset].preprocessing or []
-        return {"settings": {"steps": by_scope(steps)[0]}}
+        return {
+            "settings": {"steps": by_scope(steps)[0], "noisy": self.study.design(dataset).noisy}
+        }
 
     def _augment(self, dataset: str, **job: str) -> Spec:
         [augment] = self.plan.additions({"dataset": dataset, **job})
@@ -136,10 +138,10 @@ class Specs:
         return self._study_of(dataset)
 
     def _export(self, dataset: str) -> Spec:
-        return self._study_of(dataset)
+        return self._study_of(dataset, "export")
 
     def _aggregate(self, dataset: str) -> Spec:
-        return self._study_of(dataset, "useful_gain")
+        return self._study_of(dataset, "useful_gain", "export")
 
     def _advise(self, dataset: str) -> Spec:
         return self._study_of(dataset, "learning_curve")

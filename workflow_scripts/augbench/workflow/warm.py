@@ -18,7 +18,7 @@ FOLDER_VARIABLE, SERVE, SUCCESS = "AUGBENCH_WARM", "--serve", b"0"
 THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")]
 #: A fork copies only its own thread, so a server must have no other. Importing Arrow starts one.
 ONE_THREAD = {"JE_ARROW_MALLOC_CONF": "background_thread:false"}
-JUDGING = ("scipy.stats", "statsmodels.stats.multitest")
+JUDGING = ("scipy.stats",)
 #: torch's optimisers import its compiler, which takes longer than a small fit.
 NETWORKS = ("augbench.classifiers.training", "torch._dynamo")
 #: What a stage or a classifier imports only when it runs.

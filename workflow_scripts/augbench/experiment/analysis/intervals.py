@@ -1,4 +1,4 @@
-"""Means over splits, with errors that allow for the splits' overlap."""
+"""Means over splits, with the errors that come from the test rows and from the fits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +8,13 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from augbench.corpus.labels import Metric
-from augbench.experiment.analysis.metrics import score
+from augbench.corpus.splits import Splits
+from augbench.experiment.analysis.metrics import Score, mean_of, score
 
 
 @dataclass(frozen=True)
 class Scores:
-    """One arm's scores on the same part (test or validation) of every split."""
+    """One arm's scores on the test rows of every split."""
 
     per_split: np.ndarray
     #: Each unit's share in the sampling error of their mean.
@@ -21,6 +22,13 @@ class Scores:
 
     def __sub__(self, other: "Scores") -> "Scores":
         return Scores(self.per_split - other.per_split, self.influence - other.influence)
+
+    @property
+    def errors(self) -> np.ndarray:
+        """Each unit's and then each split's share. Their squares sum to the variance."""
+        count = len(self.per_split)
+        spread = (self.per_split - self.per_split.mean()) / max(count * (count - 1), 1) ** 0.5
+        return np.concatenate([self.influence, spread])
 
 
 @dataclass(frozen=True)
@@ -47,10 +55,10 @@ class Estimate:
 
     @property
     def p_value(self) -> float:
-        """Two-sided, against a mean of zero."""
+        """One-sided, against a mean of zero or beyond."""
         if not self.error:
             return float(self.mean == 0)
-        return 2 * float(stdtr(self.degrees, -abs(self.mean) / self.error))
+        return float(stdtr(self.degrees, -abs(self.mean) / self.error))
 
 
 @dataclass(frozen=True)
@@ -60,23 +68,29 @@ class Design:
     labels: np.ndarray
     units: np.ndarray
     parts: Sequence[np.ndarray]
-    #: The correlation between two splits' scores that comes from their sharing rows: for
-    #: k-fold 1/k, and 0 where all splits are the same and differ only in their seeds.
-    overlap: float
     unscored: Sequence[int] = ()
+
+    @classmethod
+    def of(cls, labels: np.ndarray, splits: Splits) -> "Design":
+        return cls(labels, splits.units, [split.test for split in splits.each()], splits.unscored)
 
     def first(self, splits: int) -> "Design":
         return self if splits == len(self.parts) else replace(self, parts=self.parts[:splits])
 
     def scores(self, metric: Metric, predictions: Sequence[np.ndarray]) -> Scores:
-        found = [
-            score(metric, self.labels[rows], predicted, self.unscored)
-            for rows, predicted in zip(self.parts, predictions, strict=True)
-        ]
-        influence = np.bincount(
-            self.units[np.concatenate(self.parts)], np.concatenate([s.influence for s in found])
-        )
-        return Scores(np.array([s.value for s in found]), influence / len(found))
+        """There may be predictions for only the first few splits."""
+        pairs = zip(self.parts, predictions, strict=False)
+        return self._joined([score(metric, self.labels[r], own, self.unscored) for r, own in pairs])
+
+    def means(self, values: Sequence[np.ndarray]) -> Scores:
+        """Of a number for each test row."""
+        return self._joined(list(map(mean_of, values)))
+
+    def _joined(self, found: Sequence[Score]) -> Scores:
+        units = self.units[np.concatenate(self.parts[: len(found)])]
+        each = np.concatenate([own.influence for own in found])
+        influence = np.bincount(units, each, self.units.max() + 1) / len(found)
+        return Scores(np.array([own.value for own in found]), influence.astype(np.float32))
 
     def score_interval(self, score: Estimate) -> tuple[float, float]:
         """At least Wilson's interval, which unlike the error does not vanish at a perfect score."""
@@ -93,22 +107,15 @@ class Design:
         return len(np.unique(self.units[np.concatenate(self.parts)]))
 
     def estimate(self, scores: Scores) -> Estimate:
-        """Nadeau and Bengio's (2003) corrected error, but never below the test rows' own.
+        """The variance is that of the test rows, with units as clusters, plus the fits' own.
 
-        Their correction rests on the spread between splits. That spread says nothing of the
-        luck of the test rows when the split is fixed, and can be small by chance when it is not.
+        A row that several repeats test counts once, so repeating a study never makes up for rows.
         """
         count, mean = len(scores.per_split), round(float(scores.per_split.mean()), 12)
-        spread = float(scores.per_split.var(ddof=1)) if count > 1 else 0.0
-        from_rows, from_seeds = float((scores.influence**2).sum()), spread / count
-        variance = from_rows + from_seeds
-        row_degrees = max(self.tested - 1, 1)
-        if self.overlap and count > 1:
-            variance = max(variance, from_seeds + spread * self.overlap / (1 - self.overlap))
-            degrees = float(min(count - 1, row_degrees))
-        elif variance > 1e-24:
+        from_rows = float(np.square(scores.influence, dtype=float).sum())
+        from_fits = float(scores.per_split.var(ddof=1)) / count if count > 1 else 0.0
+        variance, degrees = from_rows + from_fits, float(max(self.tested - 1, 1))
+        if variance > 1e-18:
             # Satterthwaite's approximation for a sum of two variances.
-            degrees = variance**2 / (from_rows**2 / row_degrees + from_seeds**2 / max(count - 1, 1))
-        else:
-            degrees = row_degrees
-        return Estimate(mean, round(variance**0.5, 12), degrees)
+            degrees = variance**2 / (from_rows**2 / degrees + from_fits**2 / max(count - 1, 1))
+        return Estimate(mean, round(variance**0.5, 9), degrees)

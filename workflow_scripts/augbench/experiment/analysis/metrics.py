@@ -45,9 +45,9 @@ def score(
     """
     right = truth == predicted
     if metric == "label_accuracy":
-        return _mean(right.mean(axis=1))
+        return mean_of(right.mean(axis=1))
     if metric == "accuracy":
-        return _mean(~rows_differ(truth, predicted))
+        return mean_of(~rows_differ(truth, predicted))
     if truth.ndim == 2:
         hits, mentions = truth & predicted, truth.astype(np.int8) + predicted
         if metric == "micro_f1":
@@ -70,7 +70,7 @@ def score_of_nothing(truths: Sequence[np.ndarray]) -> float | None:
     return float(np.mean([1 - truth.mean() for truth in truths]))
 
 
-def _mean(values: np.ndarray) -> Score:
+def mean_of(values: np.ndarray) -> Score:
     return Score(float(values.mean()), (values - values.mean()) / len(values))
 
 

@@ -42,8 +42,9 @@ def run(files: Files, augment: AnyTransform, recipe: Recipe, test_rows_too: bool
         notes.append(english_only(augmenter, files.texts["text"].tolist()))
     if method.costs_per_fold and not obstacle:
         # Into the store, so that jobs that run side by side do not each pay for them.
-        for split in files.splits.each():
-            copier.copies_of(split.train)
+        for splits in files.splits.by_size().values():
+            for split in splits.each():
+                copier.copies_of(split.train)
     if not obstacle and not method.is_control and not made.frame["changed"].any():
         obstacle = "it changed no row." + UNSPACED * (files.language in ("ja", "th"))
     write_table(made.frame, files.output(layout.AUGMENTED))

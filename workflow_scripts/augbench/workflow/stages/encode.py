@@ -8,6 +8,7 @@ import numpy as np
 from augbench.common.errors import counted
 from augbench.corpus.pool import RowPool
 from augbench.engines.encoder import Encoder
+from augbench.experiment.outcomes import NOISY_SPLITS
 from augbench.experiment.pools import Lookup, PoolBuilder
 from augbench.study.recipe import Recipe
 from augbench.text.steps import by_scope
@@ -28,6 +29,9 @@ def run(files: Files, transforms: tuple[AnyTransform, ...], recipe: Recipe) -> d
     for shared in PoolBuilder(rows, recipe, encoder, lookup)(transforms, splits):
         if any(isinstance(own, Augment) and own.method.makes == "vectors" for own in transforms):
             found = _measured(shared.pool)
+        tested = [split.test for split in shared.splits if split in splits[:NOISY_SPLITS]]
+        if shared.noisy and tested and not transforms:
+            shared.noisy(np.unique(np.concatenate(tested)))
     for settings, own in used.items():
         if not transforms and (cut := own.count_cut(rows.texts)):
             name = Path(settings.model).name if len(used) > 1 else "The encoder"

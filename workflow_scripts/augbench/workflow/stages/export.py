@@ -1,6 +1,5 @@
 """Works out what to expect of the chosen arm, refits it on all rows and saves it."""
 
-from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,12 +7,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from augbench.corpus.splits import TEST, TRAIN, VALIDATION, Split, Splits
+from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.expectation import Expectation, falls, folds_of_all_rows, split_by_time
 from augbench.experiment.fits import FoldModel, Trainer
-from augbench.experiment.outcomes import ArmPredictions
+from augbench.experiment.outcomes import ArmPredictions, Collector
 from augbench.experiment.pools import PoolBuilder
 from augbench.experiment.quotes import Basis, Quote, quote
-from augbench.experiment.summary import Designs, median, summarise
+from augbench.experiment.summary import chosen, median, resolved
 from augbench.export.model import Card, save_model
 from augbench.storage import atomic
 from augbench.study.arms import Arm
@@ -31,13 +31,14 @@ def run(files: Files, study: Study) -> dict:
     splits, rows, metric = files.splits, len(files.rows), files.metric(study.metric)
     outcomes = files.outcomes(every)
     # Worked out again, so that a change to the verdicts' threshold refits nothing.
-    summary = summarise(outcomes, files.labels, splits, metric, study.useful_gain)
-    arm = summary.exported
-    outcomes[arm] = outcomes[summary.choice]
+    tested = Design.of(files.labels, splits)
+    choice, shuffled = chosen(outcomes, tested, splits, metric, study.export)
+    arm = resolved(choice, outcomes, tested)
+    outcomes[arm] = outcomes[choice]
     recipe = Recipe.for_classifier(study, files.dataset, arm.classifier)
     trainer = _trainer(files, study, recipe, arm)
 
-    shuffled = summary.quote.model_copy(update={"basis": "test file" if design.split else "folds"})
+    shuffled = shuffled.model_copy(update={"basis": "test file" if design.split else "folds"})
     newest, fall = None, False
     if design.train:
         splits = folds_of_all_rows(files.labels, splits.units, design, study.seed)
@@ -47,7 +48,7 @@ def run(files: Files, study: Study) -> dict:
         if by_time := split_by_time(files.labels, splits, times, design, study.seed):
             older = _older(trainer, times[by_time.ever(TEST)].min())
             newest, found = _tried(older, arm, files.labels, by_time, "newest rows")
-            tested = Designs.of(files.labels, by_time).test
+            tested = Design.of(files.labels, by_time)
             fall = falls(tested, found[arm].test[0], splits, outcomes[arm].test, metric)
         else:
             notes.append("The dates leave too few rows to test on the newest, and are not used.")
@@ -56,12 +57,15 @@ def run(files: Files, study: Study) -> dict:
     )
 
     # Without validation rows no checkpoint was chosen, and the last one is meant.
-    before = round(np.mean([len(split.train) for split in splits.each()]))
-    chosen = {
-        own: outcomes.get(own, outcomes[arm]).chosen for own in (arm.baseline, arm.unordered, arm)
-    }
-    fixed = {a: a.classifier.for_more_rows(median(own), before, rows) for a, own in chosen.items()}
-    trainer = replace(trainer, fixed=fixed if summary.validated else {})
+    if len(splits.each()[0].validation):
+        before = round(np.mean([len(split.train) for split in splits.each()]))
+        fixed = {
+            own: own.classifier.for_more_rows(
+                median(outcomes.get(own, outcomes[arm]).chosen), before, rows
+            )
+            for own in (arm.baseline, arm.unordered, arm)
+        }
+        trainer = replace(trainer, fixed=fixed)
     [model] = trainer.train([arm], [Split.training_on(np.arange(rows))])
     _save(files, study, recipe, model, outcomes[arm].thresholds, expectation.quote)
     atomic.write_text(files.output(layout.EXPECTATION), expectation.model_dump_json())
@@ -93,10 +97,12 @@ def _older(trainer: Trainer, moment: np.datetime64) -> Trainer:
 def _tried(
     trainer: Trainer, arm: Arm, labels: np.ndarray, splits: Splits, basis: Basis
 ) -> tuple[Quote, dict[Arm, ArmPredictions]]:
-    found, each = defaultdict[Arm, ArmPredictions](ArmPredictions), splits.each()
-    for model in trainer.train([arm, *[arm.baseline] * arm.needs_baseline], each):
-        found[model.arm].add(model)
-    own = quote(Designs.of(labels, splits).test, each, found[arm].test, trainer.metric)
+    arms, each = [arm, *[arm.baseline] * arm.needs_baseline], splits.each()
+    collectors = {own: Collector(labels, trainer.metric) for own in arms}
+    for model in trainer.train(arms, each):
+        collectors[model.arm].add(model)
+    found = {one: collector.finished() for one, collector in collectors.items()}
+    own = quote(Design.of(labels, splits), each, found[arm].test, trainer.metric)
     return own.model_copy(update={"basis": basis}), found
 
 

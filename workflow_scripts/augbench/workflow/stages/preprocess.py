@@ -3,12 +3,13 @@ import pandas as pd
 from augbench.common.errors import UserError, counted
 from augbench.corpus.writing import write_table
 from augbench.text.language import MIXED, english_only, has_english, needs_english
+from augbench.text.misspelling import misspelt
 from augbench.text.steps import AnyStep, for_language, run_steps
 from augbench.workflow import layout
 from augbench.workflow.files import Files
 
 
-def run(files: Files, steps: list[AnyStep]) -> dict:
+def run(files: Files, steps: list[AnyStep], noisy: bool) -> dict:
     for step in steps:
         if step.needs_english and not has_english(files.language):
             raise UserError(
@@ -16,8 +17,12 @@ def run(files: Files, steps: list[AnyStep]) -> dict:
                 "or set `language: en` if they are English."
             )
     raw = files.rows["text"].tolist()
-    texts, admitted, _ = run_steps(for_language(steps, files.language), raw)
-    write_table(pd.DataFrame({"text": texts, "admitted": admitted}), files.output(layout.TEXTS))
+    own = for_language(steps, files.language)
+    texts, admitted, _ = run_steps(own, raw)
+    table = pd.DataFrame({"text": texts, "admitted": admitted})
+    if noisy:
+        table["noisy"] = run_steps(own, list(map(misspelt, raw)))[0]
+    write_table(table, files.output(layout.TEXTS))
     notes = [
         english_only(s.name, raw) for s in steps if s.needs_english and files.language == MIXED
     ]

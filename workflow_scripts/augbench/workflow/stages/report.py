@@ -7,6 +7,7 @@ from augbench.experiment.advice import Advice
 from augbench.experiment.audit import Audit
 from augbench.experiment.expectation import Expectation
 from augbench.papers import PAPERS
+from augbench.report.bench import Bench
 from augbench.report.expected import classes_table, expected_table
 from augbench.report.findings import Augmented, Findings
 from augbench.report.leaderboard import leaderboard
@@ -32,14 +33,22 @@ def run(files: Files, study: Study) -> dict:
     _set_aside_earlier_arms(plan)
     found = [_findings(files.of(name), study, receipts) for name in study.datasets]
     paper = PAPERS[study.paper](study, found) if study.paper else None
-    write_table(leaderboard(found, paper.columns if paper else None), Path(layout.LEADERBOARD))
+    bench = Bench(leaderboard(found, paper.columns if paper else None))
+    write_table(bench.board, Path(layout.LEADERBOARD))
+    # An earlier study's would pass for this one's.
+    for name in (layout.LEAK_AUDIT, layout.OVERALL, layout.HEAD_TO_HEAD, *layout.FURTHER_FOR_PAPER):
+        Path(name).unlink(missing_ok=True)
+    if bench.is_pooled:
+        write_table(bench.overall, Path(layout.OVERALL))
+        write_table(bench.pairs, Path(layout.HEAD_TO_HEAD))
+    for name, content in bench.for_paper().items():
+        with atomic.replacing(Path(name)) as draft:
+            draft.write_bytes(content)
     write_table(expected_table(found), Path(layout.EXPECTED))
     write_table(classes_table(found), Path(layout.CLASSES))
     if any(findings.audit for findings in found):
         write_table(audit_table(found), Path(layout.LEAK_AUDIT))
-    else:
-        Path(layout.LEAK_AUDIT).unlink(missing_ok=True)
-    page = render(study, found, receipts, paper.section() if paper else "", paper)
+    page = render(study, found, receipts, bench, paper.section() if paper else "", paper)
     atomic.write_text(Path(layout.REPORT), page)
     atomic.write_text(Path(layout.VERDICT), as_text(study, found))
     return {}

@@ -7,13 +7,15 @@ from typing import Literal
 from augbench.classifiers.saving import load_weights, save_weights
 from augbench.common.progress import Progress
 from augbench.corpus.labels import Metric, class_sizes
+from augbench.corpus.splits import WHOLE
 from augbench.experiment.fits import FoldModel, label_drift
+from augbench.experiment.outcomes import NOISY_SPLITS
 from augbench.study.grids import Grid
 from augbench.study.recipe import Recipe
 from augbench.transforms import TwiceReal
 from augbench.workflow import layout
 from augbench.workflow.files import Files
-from augbench.workflow.recording import Recording
+from augbench.workflow.recording import recording
 
 
 def run(
@@ -27,32 +29,38 @@ def run(
 ) -> dict:
     """With `scorers`, other jobs need every split's baseline; else only the first one's."""
     files.check_language(language)
-    first, splits = grid.first, files.splits.each(grid.classifier.repeats)
+    first, sizes = grid.first, files.splits.by_size()
     arms = [] if files.is_idle(first.transforms) else grid.arms()
-    if first.is_baseline and all(len(split.reserve) for split in splits):
+    if first.is_baseline and all(len(split.reserve) for split in files.splits.each()):
         arms.append(replace(first, transforms=(TwiceReal(),)))
     given = [] if first.is_baseline else load_weights(files.input(layout.SCORERS))
 
-    recording, trainer = Recording(files, splits, arms), files.trainer(recipe, threshold, metric)
-    progress = Progress(grid.classifier.id, fits := len(arms) * len(splits), "fits")
+    trainer, count = (
+        files.trainer(recipe, threshold, metric),
+        len(files.splits.each(grid.classifier.repeats)),
+    )
+    progress = Progress(grid.classifier.id, fits := len(arms) * count * len(sizes), "fits")
     baselines, drift, survivors, started = [], None, [], time.monotonic()
-    for model in replace(trainer, ablations=True).train(
-        [*map(grid.as_fitted, arms)], splits, given
-    ):
-        recording.add(model, grid.classifier)
-        arm, leads = replace(model.arm, classifier=grid.classifier), model.split is splits[0]
-        if arm.is_baseline and (scorers or leads):
-            baselines.append(model.weights)
-        if leads and given and arm == first:
-            drift = label_drift(model, given[0])
-        if leads and arm.columns.keep < 1 and arm.schedule == first.schedule:
-            survivors.append(_survivors(model, files.classes))
-        progress.update(not arm.ablation)
+    with recording(files, grid.classifier, trainer.metric) as record:
+        for place, (size, own) in enumerate(sizes.items()):
+            splits = own.each(grid.classifier.repeats)
+            trainer = replace(trainer, ablations=True, noisy=splits[:NOISY_SPLITS])
+            scoring = given[place * count :] if scorers else []
+            for model in trainer.train([*map(grid.as_fitted, arms)], splits, scoring):
+                record.add(model, size)
+                arm = replace(model.arm, classifier=grid.classifier)
+                leads = model.split is splits[0] and size == WHOLE
+                if arm.is_baseline and (scorers or leads):
+                    baselines.append(model.weights)
+                if leads and given and arm == first:
+                    drift = label_drift(model, given[0])
+                if leads and arm.columns.keep < 1 and arm.schedule == first.schedule:
+                    survivors.append(_survivors(model, files.classes))
+                progress.update(not arm.ablation)
 
     seconds = time.monotonic() - started
     if first.is_baseline:
         save_weights(baselines, files.output(layout.SCORERS))
-    recording.save()
     return {
         "fits": fits,
         "seconds_per_fit": seconds / max(fits, 1),
