@@ -20,7 +20,7 @@ from scipy.special import ndtri
 
 from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import make_splits
-from augbench.engines.hardware import cores
+from augbench.engines.cpus import cores
 from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.analysis.metrics import score
 from augbench.experiment.analysis.verdicts import HELPS, NO_USEFUL_GAIN, judged

@@ -14,7 +14,7 @@ from augbench.classifiers import sequences
 from augbench.classifiers.base import FitRequest
 from augbench.classifiers.mlp import Mlp
 from augbench.corpus.pool import RowPool
-from augbench.engines.hardware import cores
+from augbench.engines.cpus import cores
 from benchmarks.timing import row, timed
 
 EPOCHS, BATCH, TEST_ROWS = 30, 32, 1000

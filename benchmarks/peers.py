@@ -24,6 +24,7 @@ def autointent(texts, labels, fresh, encoder):
 
 def setfit(texts, labels, fresh, encoder):
     """20 iterations, and a head with C = 100, as its default one underfits."""
+    import torch
     from datasets import Dataset
     from setfit import SetFitModel, Trainer, TrainingArguments
 
@@ -31,7 +32,14 @@ def setfit(texts, labels, fresh, encoder):
     quiet = {"save_strategy": "no", "report_to": "none", "show_progress_bar": False}
     settings = TrainingArguments(num_iterations=20, seed=0, **quiet)
     rows = Dataset.from_dict({"text": [PREFIX + text for text in texts], "label": labels})
-    Trainer(model=model, args=settings, train_dataset=rows).train()
+    trainer = Trainer(model=model, args=settings, train_dataset=rows)
+    flags = Path("/proc/cpuinfo").read_text().split() if sys.platform == "linux" else []
+    # SetFit has no setting for bfloat16, which is over twice as fast where the CPU has it.
+    halved = torch.autocast("cpu", torch.bfloat16, bool({"avx512_bf16", "amx_bf16"} & set(flags)))
+    plain, body = model.model_body.forward, model.model_body
+    body.forward = halved(plain)
+    trainer.train()
+    body.forward = plain
     return model.predict([PREFIX + text for text in fresh], as_numpy=True)
 
 

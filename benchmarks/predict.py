@@ -1,59 +1,88 @@
-"""`augbench predict` against SetFit's `predict` on a file, each as a new process.
+"""Texts a second on one core, against SetFit in its fastest documented forms for a CPU.
 
-    python -m benchmarks.predict MODEL [ROWS]
+    python -m benchmarks.predict TUNED_MODEL [OTHER_MODEL ...]
 
-MODEL is an exported `tuned` model. SetFit gets its encoder, with a logistic head. Needs
-`pip install setfit`.
+SetFit gets the encoder of the exported `tuned` model. Its backends pin older libraries, so
+PEER_PYTHON names a Python that has `setfit` and `sentence-transformers[onnx,openvino]`.
 """
 
+import json
 import os
-import random
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-import pandas as pd
-
-from benchmarks.timing import row, rows_of
-
-SETFIT = """
-import sys, pandas as pd
-from sentence_transformers import SentenceTransformer
-from setfit import SetFitModel
-from sklearn.linear_model import LogisticRegression
-body, rows = SentenceTransformer(sys.argv[1]), pd.read_csv(sys.argv[2])
-head = LogisticRegression().fit(body.encode(rows["text"][:12].tolist()), [*range(6)] * 2)
-model = SetFitModel(body, head)
-rows["prediction"] = model.predict(rows["text"].tolist(), batch_size=64, as_numpy=True)
-rows.to_csv(sys.argv[3], index=False)
-"""
+BATCHES, ALONE = (8, 32), 100
 
 
-def measured(*arguments) -> tuple[float, int]:
-    """Seconds, and peak memory in MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - started, usage.ru_maxrss // 1024
+def timings(predict, texts) -> list[float]:
+    """Texts a second, and milliseconds for one text alone. By this process's own CPU time."""
+    predict(texts[:64])
+    started = time.process_time()
+    predict(texts)
+    middle = time.process_time()
+    for text in texts[:ALONE]:
+        predict([text])
+    return [len(texts) / (middle - started), 1000 * (time.process_time() - middle) / ALONE]
 
 
-def main(model: str, most: str = "100000") -> None:
-    words, rng = rows_of("trec")["text"].str.split().tolist(), random.Random(0)
-    row("Rows", "Seconds", "SetFit's", "Ratio", "Peak MB", "SetFit's")
-    with tempfile.TemporaryDirectory() as folder:
-        source, target = Path(folder, "new.csv"), Path(folder, "out.csv")
-        for count in (int(most) // 10, int(most)):
-            pairs = (rng.sample(words, 2) for _ in range(count))
-            texts = [" ".join(a[: len(a) // 2] + b[len(b) // 2 :]) for a, b in pairs]
-            pd.DataFrame({"text": texts}).to_csv(source, index=False)
-            ours = measured("-m", "augbench", "predict", model, source, "--out", target)
-            peer = measured("-c", SETFIT, Path(model, "encoder"), source, target)
-            times = (f"{value:.1f}" for value in (ours[0], peer[0], peer[0] / ours[0]))
-            row(f"{count:,}", *times, ours[1], peer[1])
+def setfit_forms(encoder: str):
+    import onnxruntime
+    from sentence_transformers import SentenceTransformer, export_dynamic_quantized_onnx_model
+
+    options, folder = onnxruntime.SessionOptions(), tempfile.mkdtemp()
+    options.intra_op_num_threads = 1
+    exported = SentenceTransformer(encoder, backend="onnx")
+    exported.save(folder)
+    kind = "avx512_vnni" if "avx512_vnni" in Path("/proc/cpuinfo").read_text() else "avx2"
+    export_dynamic_quantized_onnx_model(exported, kind, folder, file_suffix="int8")
+    own = {"file_name": "onnx/model_int8.onnx", "session_options": options}
+    yield "int8 ONNX", SentenceTransformer(folder, backend="onnx", model_kwargs=own)
+    own = {"ov_config": {"INFERENCE_NUM_THREADS": 1}}
+    yield "OpenVINO", SentenceTransformer(encoder, backend="openvino", model_kwargs=own)
+    yield "float32", SentenceTransformer(encoder)
+
+
+def peer(encoder: str, prefix: str) -> None:
+    from setfit import SetFitModel
+    from sklearn.linear_model import LogisticRegression
+
+    sets = json.load(sys.stdin)
+    for form, body in setfit_forms(encoder):
+        head = LogisticRegression().fit(body.encode(list("abcdefghijkl")), [*range(6)] * 2)
+        model = SetFitModel(body, head)
+        for name, texts in sets.items():
+            texts = [prefix + text for text in texts]
+            runs = [
+                timings(
+                    lambda own, n=n, m=model: m.predict(own, batch_size=n, as_numpy=True), texts
+                )
+                for n in BATCHES
+            ]
+            print(
+                f"| SetFit, {form} | {name} | {max(runs)[0]:.0f} | {max(runs)[1]:.1f} |", flush=True
+            )
+
+
+def main(tuned: str, *others: str) -> None:
+    import augbench
+    from benchmarks.timing import drawn, row
+
+    sets = {"questions": drawn("trec", 1000), "paragraphs": drawn("dbpedia_14", 250)}
+    row("Model", "Texts", "A second", "One alone, ms")
+    for model in map(augbench.load, (*others, tuned)):
+        for name, texts in sets.items():
+            rate, alone = timings(model.predict, texts)
+            row(model.card.classifier.name, name, f"{rate:.0f}", f"{alone:.1f}")
+    python = os.environ.get("PEER_PYTHON", sys.executable)
+    arguments = ["--peer", Path(tuned, "encoder"), model.card.encoder.prefix]
+    subprocess.run(
+        [python, "-P", __file__, *arguments], input=json.dumps(sets), text=True, check=True
+    )
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    os.environ["OMP_NUM_THREADS"] = "1"
+    peer(*sys.argv[2:]) if sys.argv[1] == "--peer" else main(*sys.argv[1:])

@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from augbench.classifiers import kernel
-from augbench.classifiers.base import Classifier, FitOutput, Weights, activated
+from augbench.classifiers.base import Classifier, FitOutput
 from augbench.classifiers.blend import Blend
+from augbench.classifiers.heads import activated
 from augbench.classifiers.logistic import shared_weights
+from augbench.classifiers.weights import Weights
 from augbench.corpus.labels import class_numbers
 from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import Split, make_splits

@@ -18,7 +18,7 @@ import yaml
 from joblib import Parallel, delayed
 
 from augbench.corpus.splits import Splits
-from augbench.engines.hardware import cores
+from augbench.engines.cpus import cores
 from augbench.engines.settings import DEFAULT_ENCODER
 from augbench.storage.downloads.models import find_model
 from benchmarks.timing import cache_without_store, row, timed

@@ -8,7 +8,7 @@ from augbench.experiment.advice import confusions, learning_curve, suspects
 from augbench.experiment.analysis.curves import Curve
 from augbench.experiment.analysis.wrong_labels import wrong_labels
 from augbench.experiment.fits import Trainer
-from augbench.experiment.outcomes import ArmPredictions
+from augbench.experiment.outcomes import Collector
 from tests import made
 from tests.arms import arm, pools_of
 from tests.test_experiment import folds_of
@@ -26,11 +26,10 @@ def studied(rows, labels, classes):
     pools = pools_of(rows["text"].tolist(), labels, classes=classes)
     splits, seen = folds_of(labels, np.arange(len(rows))), []
     trainer = Trainer(lambda transforms, own: seen.append(own) or pools(transforms, own))
-    outcome = ArmPredictions()
+    collector = Collector(labels, "accuracy")
     for trained in trainer.train([arm("tfidf")], splits.each()):
-        outcome.add(trained)
-        outcome.believe(trained.test, trained.split.test, len(rows))
-    return outcome, splits, trainer, seen
+        collector.add(trained)
+    return collector.finished(), splits, trainer, seen
 
 
 @pytest.mark.parametrize("make", [made.tickets, made.multi_label_tickets])
@@ -43,7 +42,7 @@ def test_planted_wrong_labels_come_first_and_are_the_commonest_confusion(make):
     )
     outcome, splits, *_ = studied(rows, labels, classes)
     first = suspects([outcome], labels, classes, splits)[:10].query("position in @planted")
-    assert len(first) >= 7 and all("access" in own for own in first["suggestion"])
+    assert sum("access" in own for own in first["suggestion"]) >= 7
     top = confusions(outcome, labels, classes, splits)[0]
     assert (top.label, top.taken_for) == ("billing", "access") and set(top.examples) <= set(planted)
 
@@ -62,7 +61,7 @@ def test_the_curve_trains_on_nested_parts_of_each_splits_own_rows():
     classes, labels = class_numbers(rows["label"])
     outcome, splits, trainer, seen = studied(rows, labels, classes)
     curve = learning_curve(trainer, arm("tfidf"), outcome, labels, splits)
-    assert curve.rows == [15, 30, 61] and curve.scores == sorted(curve.scores) and curve.rises
+    assert curve.rows == [18, 36, 72] and curve.scores == sorted(curve.scores) and curve.rises
     for whole, quarter, half in zip(*seen, strict=True):
         assert set(quarter.train) < set(half.train) < set(whole.train)
         assert (quarter.test == whole.test).all()

@@ -116,7 +116,7 @@ def test_a_late_fault_stops_predict_before_any_prediction(tmp_path, monkeypatch)
         tmp_path / "a.csv", [("id", "body"), *[("1", "my parcel")] * 30, ("1", "a", "b")]
     )
     monkeypatch.setattr(predict, "PREDICTED_AT_ONCE", 8)
-    monkeypatch.setattr(Model, "predict_proba", None)
+    monkeypatch.setattr(Model, "answer", None)
     with pytest.raises(UserError, match="line 32: 3 cells"):
         predict.predict_file(
             FORMATS / "model-1-tfidf", tmp_path / "a.csv", tmp_path / "b.csv", Reading()

@@ -14,8 +14,8 @@ from sklearn.multiclass import OneVsRestClassifier
 
 import augbench
 from augbench.classifiers import blend, kernel
-from augbench.classifiers.base import activated
 from augbench.classifiers.blend import Blend
+from augbench.classifiers.heads import activated, tuned_blend_head
 from augbench.classifiers.tuned import Tuned
 from augbench.corpus.pool import Encoded
 from augbench.engines.encoder import Encoder, prefix_of
@@ -161,6 +161,7 @@ def test_beside_tuned_it_brings_their_mean_which_is_exported_whole(
         augmenters=["names"],
         classifiers=[{"name": "blend", "encoders": both}, tuned],
         encoder="two",
+        export={"classifier": "tuned_blend", "augmenter": "best_arm"},
         evaluation={"folds": 2, "repeats": 1},
     )
     assert "Model: tuned_blend, names" in made.augbench("run", file, "--cores", 2)
@@ -199,7 +200,8 @@ def test_the_mean_is_that_of_the_two_alone_also_once_exported(tiny_bert, tmp_pat
     np.testing.assert_allclose(result.first_half.probabilities, one, atol=1e-6)
     np.testing.assert_allclose(result.probabilities, (one + other) / 2, atol=1e-6)
 
-    alone, weights, _, [encoder] = mean.portable(result.weights, tmp_path)
+    _, weights, _, [encoder] = mean.portable(result.weights, tmp_path)
     new = pool.features[TEST]
-    new = replace(new, vectors=(*new.vectors, Encoder(encoder, "cpu").encode(new.texts.tolist())))
-    np.testing.assert_allclose(alone.probabilities(weights, new), result.probabilities, atol=1e-5)
+    vectors = (*new.vectors, Encoder(encoder, "cpu").encode(new.texts.tolist()))
+    found = tuned_blend_head(weights.arrays, new.texts, vectors, False)
+    np.testing.assert_allclose(found, result.probabilities, atol=1e-5)

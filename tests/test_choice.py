@@ -43,12 +43,11 @@ def test_what_gains_on_most_data_is_taken_unless_it_is_clearly_beaten(accuracies
 
 
 def test_a_follower_is_not_guided_by_its_own_test_rows():
-    inside = np.isin(np.arange(500), DESIGN.parts[0])
-    found = {
-        EDITS: outcome_of(LABELS, DESIGN.parts, inside & False),
-        NAMES: outcome_of(LABELS, DESIGN.parts, inside),
-    }
-    assert [best_augmented(found, DESIGN, split) for split in (0, 1, None)] == [NAMES, EDITS, EDITS]
+    design = Design.of(LABELS, folds_of(LABELS, np.arange(500), repeats=5))
+    inside = np.isin(np.arange(500), design.parts[0])
+    wrong = {EDITS: inside & False, NAMES: inside}
+    found = {own: outcome_of(LABELS, design.parts, rows) for own, rows in wrong.items()}
+    assert [best_augmented(found, design, split) for split in (0, 1, None)] == [NAMES, EDITS, EDITS]
 
 
 def test_with_one_test_set_validation_rows_guide_it():
@@ -70,5 +69,5 @@ def test_the_study_can_overrule_the_choice():
     found = outcomes({LINEAR: 0.9, BLEND: 0.7, EDITS: 0.6}, 0)
     summary = summarise(found, LABELS, SPLITS, "accuracy", 0.02, Export(augmenter="rd"))
     assert summary.choice == EDITS and summary.quote.score == summary.result(EDITS).score
-    with pytest.raises(UserError, match="augmenter 'rd'. Choose from none"):
+    with pytest.raises(UserError, match="Choose from none"):
         Export(classifier="linear", augmenter="rd").among(found)

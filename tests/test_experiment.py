@@ -79,7 +79,7 @@ def test_a_fit_sees_only_copies_of_its_own_training_rows(steps):
         for split in shared.splits:
             sources = shared.pool.sources[shared.fold(split).visible, 0]
             assert sorted(sources) == sorted([*split.train] * 3)
-            held_out = {texts[row] for row in (*split.test, *split.validation)}
+            held_out = {texts[row] for row in split.held_out}
             assert not held_out & {texts[row] for row in sources}
             if steps:
                 assert (

@@ -18,7 +18,7 @@ from augbench.classifiers.centroids import Centroids
 from augbench.classifiers.stacked import Stack
 from augbench.classifiers.tuned import Tuned
 from augbench.common.errors import UserError
-from augbench.engines import hardware
+from augbench.engines import cpus, hardware
 from augbench.engines.backbone import Backbone
 from augbench.engines.encoder import Encoder
 from augbench.engines.pretrained import Pretrained
@@ -251,8 +251,8 @@ def test_a_containers_limit_bounds_the_cores(tmp_path, monkeypatch, own, files, 
     for name, content in (files | {"own": f"7:memory:/a:b\n{own}"}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(f"{content}\n")
-    monkeypatch.setattr(hardware, "CGROUPS", tmp_path)
-    monkeypatch.setattr(hardware, "OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(cpus, "CGROUPS", tmp_path)
+    monkeypatch.setattr(cpus, "OWN_CGROUPS", tmp_path / "own")
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
     monkeypatch.delenv("OMP_NUM_THREADS")
-    assert hardware.cores() == expected
+    assert cpus.cores() == expected

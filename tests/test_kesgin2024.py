@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from benchmarks.calibration import NETWORK, pool_of, trainer_of
 from scipy import stats
 
 from augbench.classifiers import sequences
 from augbench.classifiers.base import cross_entropy
 from augbench.classifiers.mlp import Mlp
 from augbench.cli import launch
+from augbench.corpus.pool import RowPool
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
+from augbench.experiment.fits import Trainer
+from augbench.experiment.pools import SharedPool
 from augbench.papers import PAPERS
 from augbench.papers.kesgin2024.significance import signed_confidence
 from augbench.study.arms import Arm
@@ -32,6 +34,19 @@ POOL = pool_of(
     LABELS ^ (np.arange(200) % 8 < 2),
 )
 SPLIT = folds_of(LABELS, np.arange(200)).each()[0]
+NETWORK = Mlp(hidden=(16,), input_length=None, learning_rate=0.01, epochs=10, least_updates=200)
+
+
+def trainer_of(pool, seed=0):
+    admitted = np.ones(len(pool.copy), bool)
+    return Trainer(lambda _, splits: [SharedPool(pool, admitted, splits)], seed, "cpu")
+
+
+def pool_of(features, labels, copied_labels=()):
+    sources = np.arange(len(labels) + len(copied_labels)) % len(labels)
+    copy = np.arange(len(sources)) // len(labels)
+    targets = np.eye(2, dtype=np.float32)[np.concatenate([labels, copied_labels]).astype(int)]
+    return RowPool(features[sources].astype(np.float32), targets, sources[:, None], copy, copy > 0)
 
 
 def train(*arms, split=SPLIT, baselines=()):

@@ -136,7 +136,6 @@ def test_predict_keeps_the_types_of_parquet(tmp_path):
 def test_numbers_are_predicted_as_numbers(tmp_path, monkeypatch):
     model = Model(MODEL)
     model.classes_ = np.arange(len(model.classes_)).astype(object)
-    model.answers = lambda chances: (model.classes_[chances.argmax(1)], chances.max(1))
     monkeypatch.setattr(predict, "load", lambda folder: model)
     source = write_csv(tmp_path / "a.csv", [("id", "text"), (1, "my parcel"), (2, "")])
     assert [type(row["prediction"]) for row in predicted(source)] == [int, type(None)]

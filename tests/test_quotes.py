@@ -8,9 +8,10 @@ import pytest
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 import augbench
+from augbench.corpus.labels import Decision
 from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import TEST, TRAIN, Split, Splits, newest_split
-from augbench.experiment.analysis.decisions import Decision, boosts_for
+from augbench.experiment.analysis.decisions import boosts_for
 from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.analysis.metrics import score
 from augbench.experiment.expectation import Expectation, falls
@@ -163,6 +164,7 @@ def test_an_edited_list_of_suspects_is_kept(tmp_path):
     file.write_text(edited := file.read_text() + "checked by me\n")
     printed = studied(tmp_path, rows)[2]
     assert file.read_text() == edited and "suspects/a (2).csv" in printed
+    assert "No marks were taken" in printed
     assert len(pd.read_csv(file.with_name("a (2).csv"))) > 1
 
 

@@ -61,6 +61,7 @@ STUDY = {
     "evaluation": ({"folds": 2}, EVERYTHING),
     "metric": ("macro_f1", f"train/a/* {LAST}"),
     "threshold": (0.3, f"train/a/* {LAST}"),
+    "export": ({"classifier": "tfidf"}, "aggregate/a advise/a export/a"),
     "useful_gain": (0.1, JUDGING),
     "learning_curve": (False, "advise/a"),
     "device": ("cpu", f"augment/a/* encode/a/* train/a/* {LAST}"),
@@ -88,6 +89,7 @@ DESIGNS = {
     "validation": {"folds": 3, "validation": 0.2},
     "train": {"train": 10, "test": 5},
     "test": {"train": 10, "test": 6},
+    "refit": {"folds": 3, "refit": False},
     "resample": {"train": 10, "test": 5, "resample": False},
     "twice_real": {"train": 10, "test": 5, "twice_real": True},
 }
@@ -165,7 +167,7 @@ def test_every_setting_has_a_case():
     # Another `output` is another folder, and `missing` is no setting of the user's.
     assert STUDY.keys() == Study.model_fields.keys() - {"datasets", "output", "missing"}
     assert DATASET.keys() == Dataset.model_fields.keys() - {"dev", "catalog"}
-    assert DESIGNS.keys() == Evaluation.model_fields.keys() - {"split", "leak_audit"}
+    assert DESIGNS.keys() == Evaluation.model_fields.keys() - {"split", "leak_audit", "noisy"}
 
 
 def test_each_setting_reruns_what_depends_on_it_and_nothing_else(bench, subtests):
@@ -192,6 +194,10 @@ def test_each_setting_reruns_what_depends_on_it_and_nothing_else(bench, subtests
         "leak_audit": (
             base | {"evaluation": base["evaluation"] | {"leak_audit": True}},
             f"audit/* {LAST}",
+        ),
+        "noisy": (
+            base | {"evaluation": base["evaluation"] | {"noisy": False}},
+            TEXTS,
         ),
         "datasets": (base | {"datasets": base["datasets"] | {"b": {"path": "b.csv"}}}, "*/b */b/*"),
     }

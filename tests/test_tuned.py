@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import augbench
-from augbench.classifiers.base import activated
 from augbench.classifiers.calibration import best_sharpness
+from augbench.classifiers.heads import activated, linear_head
 from augbench.classifiers.tuned import Tuned
 from augbench.engines.encoder import Encoder
 from augbench.study.grids import grids
@@ -67,10 +67,12 @@ def test_packed_texts_get_the_gradients_of_transformers_own_padded_batch(tiny_be
 def test_it_is_scored_in_the_precision_that_it_is_exported_in(tiny_bert, tmp_path):
     model, pool = Tuned(**QUICK, encoder=tiny_bert), real_pool("text")
     result = fitted(model, pool, fit_of(epochs=5))
-    alone, head, settings, _ = model.portable(result.weights, tmp_path)
+    _, head, settings, _ = model.portable(result.weights, tmp_path)
     vectors = Encoder(settings, "cpu").encode(pool.features[TEST].tolist())
     assert settings.precision == "int8"
-    np.testing.assert_allclose(alone.probabilities(head, vectors), result.probabilities, atol=1e-6)
+    np.testing.assert_allclose(
+        linear_head(head.arrays, vectors, False), result.probabilities, atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("pooling", ["mean", "cls", "max", "lasttoken"])

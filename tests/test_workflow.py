@@ -82,7 +82,8 @@ def test_a_study_and_what_each_change_reruns(tmp_path, tiny_bert, empty_cache):
     os.utime(folder / "tickets.csv", (0, 0))
     computed = {job: receipt.get("computed") for job, receipt in rerun(file).items()}
     assert (computed["augment/tickets/aeda"], computed["augment/tickets/rs"]) == (60, 60)
-    assert computed["encode/tickets/none"] == 20 and 0 < computed["encode/tickets/aeda"] <= 60
+    # Each new row is also encoded with typing errors.
+    assert computed["encode/tickets/none"] == 40 and 0 < computed["encode/tickets/aeda"] <= 60
 
     moved = shutil.move(results / "models" / "tickets", tmp_path / "moved")
     made.augbench("predict", moved, folder / "tickets.csv", "--out", tmp_path / "out.parquet")

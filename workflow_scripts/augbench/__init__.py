@@ -1,18 +1,22 @@
-"""Does text augmentation help on your data? See `augment` and `load`."""
+"""Does text augmentation help on your data? See `run`, `load`, `augment`, `TextClassifier`."""
 
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from augbench.api import augment, load
     from augbench.common.errors import UserError
+    from augbench.estimator import TextClassifier
+    from augbench.running import run
     from augbench.transforms.augmenters.base import Rejected
     from augbench.transforms.augmenters.plugin import Plugin
 
 __version__ = "0.5.0"
-__all__ = ["Plugin", "Rejected", "UserError", "augment", "load"]
+__all__ = ["Plugin", "Rejected", "TextClassifier", "UserError", "augment", "load", "run"]
 _MODULES = {
     "Plugin": "transforms.augmenters.plugin",
     "Rejected": "transforms.augmenters.base",
+    "TextClassifier": "estimator",
+    "run": "running",
     "UserError": "common.errors",
 }
 

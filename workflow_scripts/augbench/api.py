@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ from pydantic import TypeAdapter, ValidationError
 from augbench.common.errors import UserError, counted, some, unknown
 from augbench.common.settings import explained
 from augbench.engines.hardware import Device
-from augbench.export.model import Model, text_list
+from augbench.export.model import Model
+from augbench.export.runtime import text_list
 from augbench.text.language import (
     MIXED,
     detect_language,
@@ -26,16 +27,18 @@ from augbench.text.segmenting import has_lone_surrogate
 from augbench.transforms.augmenters import AUGMENTERS, AnyAugmenter
 from augbench.transforms.augmenters.base import TextAugmenter
 from augbench.transforms.augmenters.generation import Copies, augment_parts
-from augbench.transforms.augmenters.plugin import plugin_in
+from augbench.transforms.augmenters.plugin import Function, plugin_in
 from augbench.transforms.balancing import MAX_COPIES
 
+#: A name, a plug-in's file, or a function from a text to its copy.
+Method = str | Callable[[str], str]
 # The size of the copies that are made at a time.
 CHARACTERS_AT_ONCE = 20_000_000
 
 
 def augment(
     texts: Iterable[str],
-    method: str | Sequence[str] = "aeda",
+    method: Method | Sequence[Method] = "aeda",
     copies: int = 3,
     *,
     labels: Iterable[Any] | None = None,
@@ -46,9 +49,10 @@ def augment(
 ) -> pd.DataFrame:
     """Returns `copies` rows per text: `source_id, copy, text, label, changed`.
 
-    `source_id` is the text's position. `settings` are the method's own, such as `rate=0.2` or
-    `protect=["refund"]`. A label may be a list of labels. A list of methods is a chain, in which
-    `rate` goes to every link that has it and `rd.rate` to that link alone.
+    `method` is a name, a plug-in's file or any function of a text. `source_id` is the text's
+    position. `settings` are the method's own, such as `rate=0.2` or `protect=["refund"]`. A label
+    may be a list of labels. A list of methods is a chain, in which `rate` goes to every link that
+    has it and `rd.rate` to that link alone.
     """
     augmenter = text_augmenter(method, copies, settings)
     texts = text_list(texts)
@@ -73,7 +77,11 @@ def augment(
 
 
 def load(folder: str | PathLike[str], device: Device = "auto") -> Model:
-    """An exported model, with `predict`, `predict_proba` and `classes_`."""
+    """An exported model, with `predict`, `predict_proba`, `answer` and `classes_`.
+
+    It runs none of the folder's code. An encoder that is stored ready to run stays on the CPU
+    unless `device` is "cuda".
+    """
     return Model(Path(folder), device)
 
 
@@ -93,13 +101,21 @@ _AUGMENTER: TypeAdapter = TypeAdapter(AnyAugmenter)
 
 
 def text_augmenter(
-    method: str | Sequence[str], copies: int, settings: dict[str, Any]
+    method: Method | Sequence[Method], copies: int, settings: dict[str, Any]
 ) -> TextAugmenter:
     if not isinstance(copies, int) or not 1 <= copies <= MAX_COPIES:
         raise UserError(f"copies must be a whole number from 1 to {MAX_COPIES}, not {copies!r}.")
-    if not (methods := [method] if isinstance(method, str) else list(method)):
+    if not (methods := [method] if isinstance(method, str) or callable(method) else list(method)):
         raise UserError("Name at least one method.")
-    given = _chain(methods, settings) if methods[1:] else {**settings, "name": methods[0]}
+    given: Any
+    if methods[1:]:
+        given = _chain(methods, settings)
+    elif isinstance(methods[0], str):
+        given = {**settings, "name": methods[0]}
+    elif settings:
+        raise UserError(f"A function takes no {some(settings)}. Bind it with functools.partial.")
+    else:
+        given = Function(function=methods[0])
     try:
         augmenter = _AUGMENTER.validate_python(given)
     except ValidationError as error:
@@ -110,9 +126,14 @@ def text_augmenter(
     return augmenter
 
 
-def _chain(methods: list[str], settings: dict[str, Any]) -> dict[str, Any]:
-    links, takers = [{"name": name} for name in methods], defaultdict(list)
+def _chain(methods: list[Method], settings: dict[str, Any]) -> dict[str, Any]:
+    links: list[Any] = [
+        Function(function=own) if callable(own) else {"name": own} for own in methods
+    ]
+    takers = defaultdict(list)
     for name, link in zip(methods, links, strict=True):
+        if callable(name):
+            continue
         kind = plugin_in(Path(name).resolve()) if name.endswith(".py") else AUGMENTERS.get(name)
         for key in kind.model_fields.keys() - {"name", "id"} if kind else ():
             takers[key].append(link)

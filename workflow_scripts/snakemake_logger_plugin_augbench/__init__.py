@@ -4,6 +4,7 @@ Snakemake finds the plug-in by this package's name.
 """
 
 import logging
+import os
 import threading
 import time
 from pathlib import Path
@@ -16,10 +17,11 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from augbench.common.errors import ERROR_PREFIX, interruption
+from augbench.common.progress import PACE_VARIABLE
 
 POLL_SECONDS = 0.3
 # Where there is no terminal to redraw, a line is printed this often.
-LINE_SECONDS = 10
+LINE_SECONDS = float(os.environ.get(PACE_VARIABLE, 10))
 #: How Python words a failed command, which Snakemake then prints whole.
 JOB_ENDINGS = ("returned non-zero exit status", "died with <Signals.")
 

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 
 from augbench.classifiers.sequences import Budget
+from augbench.classifiers.weights import Weights
 from augbench.common.settings import Contender, LanguageCode
 from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device
@@ -50,13 +51,6 @@ class Stopping(NamedTuple):
     monitor: Literal["loss", "accuracy"] = "loss"
     #: Training stops after this many checkpoints without a better one.
     patience: int | None = None
-
-
-@dataclass(frozen=True)
-class Weights:
-    arrays: dict[str, np.ndarray]
-    vocabulary: list[str] = field(default_factory=list)
-    multi_label: bool = False
 
 
 @dataclass(frozen=True)
@@ -165,13 +159,6 @@ class SteppedClassifier(Classifier):
         return np.ceil(np.array(chosen) * after / before).astype(int).tolist()
 
 
-def activated(logits: np.ndarray, multi_label: bool) -> np.ndarray:
-    if multi_label:
-        return np.exp(-np.logaddexp(0, -logits))
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    return powers / powers.sum(axis=1, keepdims=True)
-
-
 def cross_entropy(
     probabilities: np.ndarray, targets: np.ndarray, multi_label: bool = False
 ) -> np.ndarray:
@@ -179,9 +166,3 @@ def cross_entropy(
     if multi_label:
         return cross_entropy(probabilities, targets) + cross_entropy(1 - probabilities, 1 - targets)
     return -(targets * np.log(np.maximum(probabilities, 1e-12))).sum(axis=1)
-
-
-def logits_of(probabilities: np.ndarray, multi_label: bool) -> np.ndarray:
-    """The inverse of `activated`, as far as single precision holds it."""
-    logs = np.log(probabilities.clip(1e-12))
-    return logs - np.log((1 - probabilities).clip(1e-7)) if multi_label else logs

@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from augbench.classifiers.base import FitOutput, FitRequest, Stopping, Weights
+from augbench.classifiers.base import FitOutput, FitRequest, Stopping
 from augbench.classifiers.vocabulary import WordClassifier, numbered, vocabulary_of
+from augbench.classifiers.weights import Weights
 from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device, choose_device
 

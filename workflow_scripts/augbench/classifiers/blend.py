@@ -7,23 +7,15 @@ import numpy as np
 from pydantic import Field, PositiveFloat
 
 from augbench.classifiers import kernel
-from augbench.classifiers.base import (
-    Classifier,
-    FitOutput,
-    FitRequest,
-    Portable,
-    Weights,
-    activated,
-)
+from augbench.classifiers.base import Classifier, FitOutput, FitRequest, Portable
+from augbench.classifiers.heads import activated, blend_head, blend_logits, ngram_part
 from augbench.classifiers.logistic import constant_logits, learnable, shared_weights
 from augbench.classifiers.ngrams import among, ngram_counts
-from augbench.classifiers.tfidf import weighted
+from augbench.classifiers.weights import Weights
 from augbench.corpus.pool import Encoded, RowPool
 from augbench.engines.hardware import Device
 from augbench.engines.settings import EncoderSettings, partners_of
 
-# The length of each kind of n-gram's part of a row. Each encoder's has about 1.
-NGRAM_LENGTH = np.float32(0.5**0.5)
 # Each kind's rarest n-grams are left out where its weights would be more than this many.
 MOST_WEIGHTS = 20_000_000
 
@@ -55,15 +47,14 @@ class Blend(Classifier):
         for fit in fits:
             arrays = self._solved(pool, fit, counts)
             vectors = pool.features[fit.scored].vectors
-            logits = _logits(arrays, vectors, [own[fit.scored] for own in counts])
+            logits = blend_logits(arrays, vectors, [own[fit.scored] for own in counts])
             for kind, own in enumerate(columns):
                 arrays[f"columns{kind}"] = own[arrays[f"columns{kind}"]]
             found = activated(logits, pool.multi_label)
             yield FitOutput(found, self.c, Weights(arrays, multi_label=pool.multi_label))
 
     def probabilities(self, weights: Weights, features: Encoded) -> np.ndarray:
-        logits = _logits(weights.arrays, features.vectors, ngram_counts(features.texts))
-        return activated(weights.arrays.get("sharpness", 1) * logits, weights.multi_label)
+        return blend_head(weights.arrays, features.texts, features.vectors, weights.multi_label)
 
     def portable(self, weights: Weights, scratch: Path) -> Portable:
         alone = self.model_copy(update={"encoders": None})
@@ -81,7 +72,7 @@ class Blend(Classifier):
                 known = np.sort(np.argsort(-uses, kind="stable")[:most])
             idf = (np.log((1 + shares.sum()) / (1 + uses[known])) + 1).astype(np.float32)
             arrays |= {f"columns{kind}": known, f"idf{kind}": idf}
-            blocks.append(_part(arrays, kind, own))
+            blocks.append(ngram_part(arrays, kind, own))
         found = [np.zeros((block.shape[1], pool.classes), np.float32) for block in blocks]
         if present.any():
             targets = pool.targets[rows][:, present]
@@ -115,16 +106,3 @@ def _counted(features: Encoded) -> tuple[list[np.ndarray], list[Any]]:
     every = ngram_counts(features.texts)
     columns = [np.union1d(own.indices, [0]) for own in every]
     return columns, list(map(among, every, columns))
-
-
-def _part(arrays: dict[str, np.ndarray], kind: int, counts: Any) -> Any:
-    part = weighted(among(counts, arrays[f"columns{kind}"]), arrays[f"idf{kind}"])
-    part.data *= NGRAM_LENGTH
-    return part
-
-
-def _logits(
-    arrays: dict[str, np.ndarray], vectors: Sequence[np.ndarray], counts: Sequence[Any]
-) -> np.ndarray:
-    spelt = (_part(arrays, kind, own) @ arrays[f"weight{kind}"] for kind, own in enumerate(counts))
-    return np.hstack(vectors) @ arrays["weight"] + arrays["bias"] + sum(spelt)

@@ -4,7 +4,8 @@ from bisect import bisect_left
 
 import numpy as np
 
-from augbench.classifiers.base import activated, cross_entropy
+from augbench.classifiers.base import cross_entropy
+from augbench.classifiers.heads import activated
 
 SHARPNESS = np.geomspace(1 / 8, 8, 97).tolist()
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from augbench.classifiers.base import activated
+from augbench.classifiers.heads import activated
 
 # The square of the feature that all rows have. At 10 the bias is freer, but the steps double.
 CONSTANT = 1.0

@@ -2,8 +2,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from augbench.classifiers.base import FitOutput, FitRequest, Weights
-from augbench.classifiers.logistic import Logistic, learnable, predict, shared_weights
+from augbench.classifiers.base import FitOutput, FitRequest
+from augbench.classifiers.heads import linear_head
+from augbench.classifiers.logistic import Logistic, learnable, shared_weights
+from augbench.classifiers.weights import Weights
 from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device, choose_device, fits_on_gpu
 
@@ -50,7 +52,7 @@ class Linear(Logistic):
             yield FitOutput(self.probabilities(weights, pool.features[fit.scored]), best.c, weights)
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
-        return predict(weights.arrays, features, weights.multi_label)
+        return linear_head(weights.arrays, features, weights.multi_label)
 
 
 class PreconditionedSolver:

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field, PositiveFloat
 
-from augbench.classifiers.base import Classifier, FitRequest, activated, cross_entropy
+from augbench.classifiers.base import Classifier, FitRequest, cross_entropy
+from augbench.classifiers.heads import linear_head
 from augbench.corpus.pool import RowPool
 
 # The size of the logit of a class that no training row has, or that all have.
@@ -37,7 +38,7 @@ class Logistic(Classifier):
             if present.any():
                 weight[:, present], bias[present] = solve(c)
             arrays = {"weight": weight, "bias": bias}
-            found = predict(arrays, features, pool.multi_label)
+            found = linear_head(arrays, features, pool.multi_label)
             return Candidate(cross_entropy(found, targets, pool.multi_label).sum(), arrays, c)
 
         grid, middle = sorted(self.c), len(self.c) // 2
@@ -60,10 +61,6 @@ def learnable(pool: RowPool, fit: FitRequest) -> np.ndarray:
 def constant_logits(pool: RowPool, fit: FitRequest) -> np.ndarray:
     """For the classes that are not `learnable`."""
     return np.where(pool.targets[fit.rows[0]] > 0.5, CERTAIN, -CERTAIN).astype(np.float32)
-
-
-def predict(arrays: dict[str, np.ndarray], features: Any, multi_label: bool) -> np.ndarray:
-    return activated(features @ arrays["weight"] + arrays["bias"], multi_label)
 
 
 def shared_weights(pool: RowPool, fit: FitRequest) -> tuple[np.ndarray, np.ndarray]:

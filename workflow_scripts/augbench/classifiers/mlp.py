@@ -4,7 +4,9 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from augbench.classifiers.base import FitOutput, FitRequest, SteppedClassifier, Weights, activated
+from augbench.classifiers.base import FitOutput, FitRequest, SteppedClassifier
+from augbench.classifiers.heads import mlp_head, mlp_scales
+from augbench.classifiers.weights import Weights
 from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device, choose_device
 
@@ -25,7 +27,7 @@ class Mlp(SteppedClassifier):
 
         # The vectors may take gigabytes, so they are scaled and padded in one copy.
         table = np.zeros((len(pool.features) + 1, pool.features.shape[1]), np.float32)
-        np.multiply(pool.features, self._scales(pool.features), out=table[:-1])
+        np.multiply(pool.features, mlp_scales(pool.features, self.input_length), out=table[:-1])
         return train_stacked(
             replace(pool, features=table),
             fits,
@@ -36,14 +38,4 @@ class Mlp(SteppedClassifier):
         )
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
-        signal = features * self._scales(features)
-        for layer in range(len(self.hidden) + 1):
-            signal = np.maximum(signal, 0) if layer else signal
-            signal = signal @ weights.arrays[f"weight{layer}"] + weights.arrays[f"bias{layer}"]
-        return activated(signal, weights.multi_label)
-
-    def _scales(self, vectors: np.ndarray) -> np.ndarray | float:
-        if self.input_length is None:
-            return 1.0
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None]
-        return self.input_length / np.maximum(lengths, 1e-12)
+        return mlp_head(weights.arrays, features, weights.multi_label, self.input_length)

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from safetensors.numpy import load_file, save
+from safetensors.numpy import save
 
-from augbench.classifiers.base import Weights
+from augbench.classifiers.weights import MULTI_LABEL, VOCABULARY, Weights
 from augbench.storage import atomic
-
-VOCABULARY, MULTI_LABEL = "vocabulary", "multi_label"
 
 
 def save_weights(models: Sequence[Weights], path: Path) -> None:
@@ -22,14 +20,3 @@ def save_weights(models: Sequence[Weights], path: Path) -> None:
             tensors[f"{number}.{name}"] = np.ascontiguousarray(array)
     with atomic.replacing(path) as draft:
         draft.write_bytes(save(tensors))
-
-
-def load_weights(path: Path) -> list[Weights]:
-    models: dict[int, dict[str, np.ndarray]] = {}
-    for key, array in load_file(path).items():
-        number, _, name = key.partition(".")
-        models.setdefault(int(number), {})[name] = array
-    return [
-        Weights(own, json.loads(own.pop(VOCABULARY).tobytes()), bool(own.pop(MULTI_LABEL, False)))
-        for _, own in sorted(models.items())
-    ]

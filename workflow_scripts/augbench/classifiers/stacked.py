@@ -15,8 +15,9 @@ import torch
 from torch.nn.functional import softplus
 from torch.optim.adam import adam
 
-from augbench.classifiers.base import FitOutput, FitRequest, Weights
+from augbench.classifiers.base import FitOutput, FitRequest
 from augbench.classifiers.sequences import PADDING
+from augbench.classifiers.weights import Weights
 from augbench.corpus.pool import RowPool
 from augbench.engines.batching import run_batches
 from augbench.engines.hardware import fits_on_gpu, gpu_holds

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from augbench.classifiers.base import FitOutput, FitRequest, Portable, Stopping, Weights
+from augbench.classifiers.base import FitOutput, FitRequest, Portable, Stopping
 from augbench.classifiers.vocabulary import WordClassifier, numbered, vocabulary_of
+from augbench.classifiers.weights import Weights
 from augbench.common.settings import Asset
 from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device, choose_device

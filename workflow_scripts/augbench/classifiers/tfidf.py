@@ -3,17 +3,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import regex
 from pydantic import Field
 
-from augbench.classifiers.base import FitOutput, FitRequest, Weights
-from augbench.classifiers.logistic import Logistic, Solver, learnable, predict, shared_weights
+from augbench.classifiers.base import FitOutput, FitRequest
+from augbench.classifiers.heads import linear_head, tfidf_head
+from augbench.classifiers.logistic import Logistic, Solver, learnable, shared_weights
+from augbench.classifiers.ngrams import weighted, word_runs
+from augbench.classifiers.weights import Weights
 from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device
 
-# Words, single marks and emoji; scripts without spaces go by the character.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-TOKEN = regex.compile(rf"[^\W{_UNSPACED}]+|\S")
 # Counted beside the pool, so that there is a column even if preprocessing left no words.
 ALWAYS = "."
 
@@ -27,9 +26,13 @@ class Tfidf(Logistic):
     reads = "text"
 
     def fit(self, pool: RowPool, fits: Sequence[FitRequest], device: Device) -> Iterator[FitOutput]:
+        from sklearn.feature_extraction.text import CountVectorizer
+
         # Counting is per row, so it is done once. Each fit takes its vocabulary and idf from
         # its own training rows.
-        counter = self._counter()
+        counter = CountVectorizer(
+            analyzer=lambda text: word_runs(text, self.ngrams), dtype=np.float32
+        )
         counts = counter.fit_transform([*pool.features, ALWAYS])[:-1]
         terms = counter.get_feature_names_out()
         for fit in fits:
@@ -48,23 +51,11 @@ class Tfidf(Logistic):
             best = self.tuned(solver, pool, fit, validation @ merge)
             arrays = best.arrays | {"weight": merge @ best.arrays["weight"], "idf": idf}
             weights = Weights(arrays, terms[known].tolist(), pool.multi_label)
-            yield FitOutput(predict(arrays, scored, pool.multi_label), best.c, weights)
+            yield FitOutput(linear_head(arrays, scored, pool.multi_label), best.c, weights)
 
     def probabilities(self, weights: Weights, features: np.ndarray) -> np.ndarray:
-        counts = self._counter(weights.vocabulary).transform(features)
-        features = weighted(counts, weights.arrays["idf"])
-        return predict(weights.arrays, features, weights.multi_label)
-
-    def _counter(self, vocabulary: list[str] | None = None) -> Any:
-        from sklearn.feature_extraction.text import CountVectorizer
-
-        return CountVectorizer(
-            tokenizer=TOKEN.findall,
-            token_pattern=None,
-            ngram_range=(1, self.ngrams),
-            vocabulary=vocabulary,
-            dtype=np.float32,
-        )
+        terms = {term: column for column, term in enumerate(weights.vocabulary)}
+        return tfidf_head(weights.arrays, features, weights.multi_label, self.ngrams, terms)
 
 
 def _solver(features: Any, labels: np.ndarray, shares: np.ndarray) -> Solver:
@@ -109,11 +100,3 @@ def _merging(features: Any) -> Any:
     signatures = features.T @ np.random.default_rng(0).random(features.shape[0])
     _, groups, sizes = np.unique(signatures, return_inverse=True, return_counts=True)
     return csr_array((sizes[groups].astype(np.float32) ** -0.5, (np.arange(len(groups)), groups)))
-
-
-def weighted(counts: Any, idf: np.ndarray) -> Any:
-    """Sublinear term frequency times idf, with rows of length 1."""
-    from sklearn.preprocessing import normalize
-
-    counts.data = (1 + np.log(counts.data)) * idf[counts.indices]
-    return normalize(counts, copy=False) if counts.shape[0] else counts

@@ -15,10 +15,10 @@ from augbench.classifiers.base import (
     Reads,
     SteppedClassifier,
     Stopping,
-    Weights,
-    activated,
 )
+from augbench.classifiers.heads import linear_head
 from augbench.classifiers.sequences import Budget
+from augbench.classifiers.weights import Weights
 from augbench.common.settings import Asset
 from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import Device, choose_device, fast_precision
@@ -95,20 +95,19 @@ class Tuned(SteppedClassifier):
             texts = np.append(pool.features[fit.scored], [] if fit.further is None else fit.further)
             found = np.empty((0, pool.classes), np.float32)
             if len(texts):
-                found = self._of_vectors(weights, self._as_exported(network, encoder, texts))
+                found = linear_head(
+                    arrays, self._as_exported(network, encoder, texts), pool.multi_label
+                )
             scored, further = np.split(found, [len(fit.scored)])
             yield FitOutput(scored, updates, weights, further=further)
 
     def probabilities(self, weights: Weights, features: Any) -> np.ndarray:
-        """Of texts or, once exported, of the tuned encoder's vectors."""
-        if features.dtype == object:
-            encoder = self._encoder("cpu")
-            features = self._as_exported(self._loaded(encoder, weights), encoder, features)
-        return self._of_vectors(weights, features)
+        features = self._vectors(weights, features)
+        return linear_head(weights.arrays, features, weights.multi_label)
 
-    def _of_vectors(self, weights: Weights, vectors: np.ndarray) -> np.ndarray:
-        logits = vectors @ weights.arrays["weight"] + weights.arrays["bias"]
-        return activated(logits, weights.multi_label)
+    def _vectors(self, weights: Weights, texts: np.ndarray) -> np.ndarray:
+        encoder = self._encoder("cpu")
+        return self._as_exported(self._loaded(encoder, weights), encoder, texts)
 
     def portable(self, weights: Weights, scratch: Path) -> Portable:
         encoder = self._encoder("cpu")

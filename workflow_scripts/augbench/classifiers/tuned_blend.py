@@ -6,14 +6,14 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from augbench.classifiers.base import Classifier, FitOutput, FitRequest, Portable, Weights
+from augbench.classifiers.base import Classifier, FitOutput, FitRequest, Portable
 from augbench.classifiers.blend import Blend
+from augbench.classifiers.heads import BLEND, tuned_blend_head
 from augbench.classifiers.tuned import Tuned
+from augbench.classifiers.weights import Weights
 from augbench.corpus.pool import Encoded, RowPool
 from augbench.engines.hardware import Device
 from augbench.engines.settings import EncoderSettings
-
-BLEND = "blend."
 
 
 class TunedBlend(Tuned):
@@ -53,13 +53,8 @@ class TunedBlend(Tuned):
             yield FitOutput(mean, one.chosen, weights, first_half=one, further=further)
 
     def probabilities(self, weights: Weights, features: Encoded) -> np.ndarray:
-        """Once it is exported, the last vectors are the tuned encoder's."""
-        read = features.texts
-        if self.encoder is None:
-            read, features = features.vectors[-1], replace(features, vectors=features.vectors[:-1])
-        own = {k.removeprefix(BLEND): a for k, a in weights.arrays.items() if k.startswith(BLEND)}
-        blended = self.blend.probabilities(replace(weights, arrays=own), features)
-        return (super().probabilities(weights, read) + blended) / 2
+        vectors = (*features.vectors, self._vectors(weights, features.texts))
+        return tuned_blend_head(weights.arrays, features.texts, vectors, weights.multi_label)
 
     def portable(self, weights: Weights, scratch: Path) -> Portable:
         alone, weights, tuned, _ = super().portable(weights, scratch)

@@ -174,6 +174,10 @@ def predict(
     model: Annotated[Path, Argument(help="An exported model's folder.")],
     source: Annotated[Path, Argument(help="A file of texts.")],
     out: Output,
+    min_accuracy: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Add `accepted` for the answers that reach it, such as 0.95."),
+    ] = None,
     text: Text = None,
     header: Header = None,
     separator: Separator = None,
@@ -187,8 +191,10 @@ def predict(
     from augbench.cli.predict import ADDED, predict_file
 
     how = reading(context, source)
-    check_output(out, force, lambda own: tuple(own[-2:]) == ADDED, source)
-    print(*predict_file(model, source, out, how), sep="\n")
+    check_output(
+        out, force, lambda own: ADDED[:2] == tuple(own[-2:]) or tuple(own[-3:]) == ADDED, source
+    )
+    print(*predict_file(model, source, out, how, min_accuracy), sep="\n")
 
 
 @app.command(cls=Command)

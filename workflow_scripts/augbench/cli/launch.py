@@ -18,12 +18,13 @@ from augbench.common.errors import UserError, interruption, some
 from augbench.common.progress import MEGABYTE, say
 from augbench.common.settings import checked
 from augbench.corpus.settings import Reading
-from augbench.engines import hardware
+from augbench.engines import cpus, hardware
 from augbench.engines.settings import MULTILINGUAL_ENCODER, STRONGER_ENCODER
 from augbench.storage import atomic, paths
 from augbench.study.loading import change_settings, load_study, read_settings
 from augbench.workflow import layout
 from augbench.workflow.folder import OUTPUT_VARIABLE, check_owner, closing_words
+from augbench.workflow.reviews import Lists
 
 STUDY_FILE, RESULTS = "study.yaml", "results"
 QUIET = ("--logger", "augbench")
@@ -171,13 +172,18 @@ def run_study(
     study = load_study(read_settings(file) | overrides, file)
     output = study.output
     check_owner(output, file)
+    for name in study.datasets:
+        # Here a fault gets a short message, which it would not inside Snakemake's plan.
+        (lists := Lists(output, name)).reviews()
+        for fault in lists.marked()[1]:
+            say(fault)
     for reason in study.missing:
         say(reason)
     if slurm:
         place = ["--profile", str(paths.WORKFLOW / "profiles" / "slurm")]
         place += ["--cores", str(cores)] if cores else []
     else:
-        place = ["--cores", str(cores := cores or hardware.cores())]
+        place = ["--cores", str(cores := cores or cpus.cores())]
         if study.device != "cpu" and (jobs := hardware.gpu_jobs()):
             place.append(f"--resources=gpu={jobs}")
         elif study.device == "cuda":

@@ -1,6 +1,8 @@
 """`augbench predict`: adds a model's answers to a file."""
 
 import io
+import warnings
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -17,15 +19,19 @@ from augbench.corpus.settings import Reading, as_list
 from augbench.corpus.table import Table, read_parts
 from augbench.corpus.writing import write_parts
 
-ADDED = ("prediction", "probability")
+ADDED = ("prediction", "probability", "accepted")
 PREDICTED_AT_ONCE = 4096
 #: The type of a column of Parquet. None if its values have no type in common.
 type Kind = pa.DataType | None
 
 
-def predict_file(folder: Path, source: Path, target: Path, how: Reading) -> list[str]:
+def predict_file(
+    folder: Path, source: Path, target: Path, how: Reading, min_accuracy: float | None = None
+) -> list[str]:
     """Adds `prediction` and `probability` to the file's columns. Returns what to tell the user."""
     model = load(folder)
+    promise = [] if min_accuracy is None else [model.promise(min_accuracy)]
+    new, taken = ADDED[: 2 + len(promise)], list[int]()
     trained_on, translated = model.card.text_column, model.card.view_column
     usual = as_list(trained_on)
     request = Request(how, False, usual[0], PREDICTED_AT_ONCE, whole_lines=True)
@@ -34,7 +40,7 @@ def predict_file(folder: Path, source: Path, target: Path, how: Reading) -> list
     other = first.find_all(translated, "translation")
     given = trained_on if how.text is None and first.has_named(usual) else how.text
     columns, notes = first.text_columns(given, set(other)), first.notes
-    names = _output_names(first, columns)
+    names = _output_names(first, columns, new)
 
     # A fault in the last line must show before the long work.
     rows, blank, suffix = 0, [], target.suffix.lower()
@@ -60,26 +66,32 @@ def predict_file(folder: Path, source: Path, target: Path, how: Reading) -> list
         texts = pd.Series(table.texts(columns), dtype="str")
         filled = texts.str.strip() != ""
         translations = pd.Series(table.texts(other))[filled] if other else None
-        answers = model.answers(model.predict_proba(texts[filled], translations))
-        for name, values in zip(ADDED, answers, strict=True):
+        # The promise says so once if nothing can be accepted.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            answers = model.answer(texts[filled], translations, min_accuracy=min_accuracy)
+        for name, values in zip(new, answers, strict=False):
             # As objects, or a row without a text would turn whole numbers into floats.
             frame[name] = pd.Series(values.tolist(), texts.index[filled], object)
+        if promise:
+            frame["accepted"] = frame["accepted"].eq(True)
+            taken.append(int(answers.accepted.sum()))
         progress.update(len(frame))
         return frame
 
     added = [pa.array(model.classes_.tolist()).type, pa.float64()]
     added = list(map(pa.list_, added)) if model.card.threshold else added
     kept = [pa.string() if kind is None else kind for kind in kinds]
-    schema = pa.schema(zip([*names, *ADDED], [*kept, *added], strict=True))
+    schema = pa.schema(zip([*names, *new], [*kept, *added, pa.bool_()], strict=False))
     write_parts(map(predicted, parts()), target, schema)
-    return [*notes, f"Wrote {counted(rows, 'row')} to {target}."]
+    accepted = f", of which {sum(taken):,} are accepted" * len(promise)
+    return [*notes, *promise, f"Wrote {counted(rows, 'row')} to {target}{accepted}."]
 
 
-def _output_names(table: Table, text_columns: list[int]) -> list[str]:
+def _output_names(table: Table, text_columns: list[int], added: Sequence[str]) -> list[str]:
     names = [str(table.column_name(i)) for i in range(len(table.fields))]
     if table.names is None and len(text_columns) == 1:
         names[text_columns[0]] = "text"
-    for name in (name for name in ADDED if name in names):
+    for name in (name for name in added if name in names):
         kept = name
         while kept in names:
             kept += "_input"

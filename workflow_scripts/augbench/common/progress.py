@@ -3,6 +3,8 @@
 import sys
 import time
 
+#: Seconds between lines of a study's progress, for a caller that draws its own bar from them.
+PACE_VARIABLE = "AUGBENCH_PROGRESS_SECONDS"
 MEGABYTE = 1_000_000
 
 

@@ -1,5 +1,6 @@
 """From a data set's settings to checked, sampled and split rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from augbench.common.errors import UserError, counted, some, unknown
+from augbench.corpus.corrections import Review, corrected
 from augbench.corpus.gathering import gathered
 from augbench.corpus.label_cells import LabelType, list_hint, one_spelling
 from augbench.corpus.labels import class_numbers, rarest_label
@@ -47,7 +49,13 @@ class Prepared:
     unlabelled: Unlabelled
 
 
-def prepare(origin: Origin, design: Evaluation, seed: int, published: bool = False) -> Prepared:
+def prepare(
+    origin: Origin,
+    design: Evaluation,
+    seed: int,
+    published: bool = False,
+    reviews: Sequence[Review] = (),
+) -> Prepared:
     """The given split of a `published` data set keeps its near-duplicates."""
     if origin.classes:
         origin = origin.model_copy(update={"multi_label": True})
@@ -80,6 +88,9 @@ def prepare(origin: Origin, design: Evaluation, seed: int, published: bool = Fal
             "Take a sample with --sample or the study's `sample`."
         )
 
+    if reviews:
+        mended, said = corrected(frame, reviews)
+        frame, notes = frame.assign(label=pd.Series(mended, frame.index)), notes + said
     # Arrow would keep what reading took, which grouping cannot use.
     pa.default_memory_pool().release_unused()
     texts, given = frame["text"].tolist(), frame["given"].to_numpy()

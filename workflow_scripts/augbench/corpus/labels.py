@@ -1,7 +1,7 @@
 """Labels as arrays: a class number per row or, if multi-label, rows x classes of booleans."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,25 @@ def class_sizes(labels: np.ndarray, classes: int = 0) -> np.ndarray:
 def decided(probabilities: np.ndarray, threshold: float | None) -> np.ndarray:
     """The likeliest class or, with a threshold, every label that reaches it."""
     return probabilities.argmax(axis=1) if threshold is None else probabilities >= threshold
+
+
+class Decision(NamedTuple):
+    #: The probability from which a label counts. None with one label a row.
+    threshold: float | None = None
+    #: What each class's odds are multiplied by first. None leaves them.
+    boosts: list[float] | None = None
+
+    def __call__(self, probabilities: np.ndarray) -> np.ndarray:
+        boosted = probabilities * np.array(self.boosts) if self.boosts else probabilities
+        if self.threshold is None:
+            return boosted.argmax(axis=1)
+        chances = boosted / (boosted + 1 - probabilities) if self.boosts else probabilities
+        return chances >= self.threshold
+
+    def sharpened(self, factor: float) -> "Decision":
+        """The same decision, for probabilities whose logits were multiplied by the factor."""
+        threshold = self.threshold and 1 / (1 + (1 / self.threshold - 1) ** factor)
+        return Decision(threshold, self.boosts and [own**factor for own in self.boosts])
 
 
 def confidence(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ _is_marked = re.compile(MARKED).match
 #: Two of these show that augbench wrote a file. In any other, an apostrophe is the user's.
 OWN_COLUMNS = {
     *("source_id", "copy", "changed", "prediction", "probability"),
-    *("suggestion", "label_probability", "train_text", "test_text"),
+    *("suggestion", "label_probability", "reviewed", "correction", "train_text", "test_text"),
 }
 
 

@@ -9,8 +9,9 @@ import numpy as np
 from augbench.engines.base import PROBES, Engine
 from augbench.engines.batching import run_batches, token_batches
 from augbench.engines.pooling import unit_length
+from augbench.engines.ready import INT8_TOKENS
 
-INT8_TOKENS, CPU_TOKENS = 512, 2048
+CPU_TOKENS = 2048
 
 
 def on_host(values: Any) -> np.ndarray:

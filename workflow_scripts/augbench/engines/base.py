@@ -1,14 +1,15 @@
 """What all engines share: a model, a device, and a precision that has been checked."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 from augbench.common.errors import UserError
-from augbench.engines.hardware import Device, choose_device, cores, fast_precision, gpu_holds
+from augbench.engines.cpus import cores
+from augbench.engines.hardware import Device, choose_device, fast_precision, gpu_holds
 from augbench.engines.pretrained import Pretrained
+from augbench.engines.ready import started
 from augbench.engines.settings import Precision
 
 PROBES = (
@@ -66,13 +67,7 @@ class Engine:
         return self.model.load_torch(self.auto_class, self.device, precision)
 
     def int8_model(self, kind: str) -> Any:
-        import ctranslate2
-
-        folder = str(self.model.ctranslate2("int8"))
-        # Loading limits the calling thread's OpenMP to one core, which would slow torch down.
-        with ThreadPoolExecutor(1) as apart:
-            threads = {"inter_threads": self.workers, "intra_threads": 1}
-            return apart.submit(getattr(ctranslate2, kind), folder, **threads).result()
+        return started(kind, str(self.model.ctranslate2("int8")), self.workers)
 
     def _checked_precision(self) -> Any:
         """Low precision ruins some models, so each is compared once with float32."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from augbench.engines.backbone import CPU_TOKENS, Backbone, on_host
 from augbench.engines.batching import in_order, run_batches, token_batches
 from augbench.engines.hardware import Device
 from augbench.engines.pooling import Pooling
+from augbench.engines.ready import token_ids
 from augbench.engines.settings import EncoderSettings
 from augbench.storage.downloads.models import find_model
 from augbench.storage.hashing import digest
@@ -24,24 +26,30 @@ E5 = re.compile(r"intfloat/(multilingual-)?e5-(small|base|large)(-v2|-unsupervis
 
 
 class Encoder:
-    def __init__(self, settings: EncoderSettings, device: Device = "auto") -> None:
+    def __init__(
+        self, settings: EncoderSettings, device: Device = "auto", tokenizer: Path | None = None
+    ) -> None:
+        """`tokenizer` is a file that spares making one in the cache."""
         self.backbone = Backbone(settings.model, settings.precision, device)
         self.model, self.precision = self.backbone.model, self.backbone.precision
-        self.pooling = Pooling(settings.model, self.model.files)
+        self.pooling = Pooling(settings.model, self.model.files.folder)
+        self.model.tokenizer_file = tokenizer
         self.prefix = prefix_of(settings)
         own_limit = self.model.files.json("sentence_bert_config.json").get("max_seq_length")
         self.max_tokens = min(settings.max_tokens or own_limit or 512, self.model.max_tokens)
-        self.identity = {
-            "version": VERSION,
-            "max_tokens": self.max_tokens,
-            **self.backbone.identity,
-            **({"prefix": self.prefix} if self.prefix else {}),
-        }
         if self.prefix and not self.pooling.with_prefix:
             # Its own end token is none of a text's.
-            alone = self._tokenizer.encode(self.prefix)
+            alone = self.tokenizer.encode(self.prefix)
             self.pooling.skipped = len(alone) - alone.special_tokens_mask[-1]
-        self.store = Store("vectors", self.identity)
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        own = {"version": VERSION, "max_tokens": self.max_tokens, **self.backbone.identity}
+        return own | ({"prefix": self.prefix} if self.prefix else {})
+
+    @cached_property
+    def store(self) -> Store:
+        return Store("vectors", self.identity)
 
     def stored(self, texts: Sequence[str]) -> np.ndarray:
         """The texts' vectors, computing only those that the store lacks."""
@@ -79,12 +87,10 @@ class Encoder:
         # Byte-level vocabularies spend at most a token a byte.
         whole = (self.prefix + text for text in texts)
         long = [text for text in whole if len(text.encode()) > self.max_tokens - 3]
-        return sum(len(self._tokenizer.encode(text)) == self.max_tokens for text in long)
+        return sum(len(self.tokenizer.encode(text)) == self.max_tokens for text in long)
 
     def token_ids(self, texts: Iterable[str]) -> list[list[int]]:
-        encodings = self._tokenizer.encode_batch_fast([self.prefix + t.strip() for t in texts])
-        # A tokenizer that adds no special tokens gives nothing for an empty text.
-        return [encoding.ids or [0] for encoding in encodings]
+        return token_ids(self.tokenizer, self.prefix, texts)
 
     def _batches(self, texts: Sequence[str]) -> Iterator[tuple[list[int], np.ndarray]]:
         for start in range(0, len(texts), WINDOW):
@@ -97,7 +103,7 @@ class Encoder:
                 yield [start + row for row in rows], vectors
 
     @cached_property
-    def _tokenizer(self) -> Any:
+    def tokenizer(self) -> Any:
         self.model.tokenizer.enable_truncation(self.max_tokens)
         return self.model.tokenizer
 

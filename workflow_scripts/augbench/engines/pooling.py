@@ -6,13 +6,14 @@ It takes numpy's arrays, which CTranslate2 gives, and torch's, on any device and
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file
 
 from augbench.common.errors import UserError
-from augbench.storage.downloads.models import ModelFiles
+from augbench.storage.json_files import json_in
 
 #: The modes that older folders switch on by a flag each, in the order in which they are joined.
 FLAGS = {
@@ -24,7 +25,7 @@ FLAGS = {
     "lasttoken": "lasttoken",
 }
 #: Each other mode is a weighted sum. From a token's place, counted from 1, and its text's length.
-WEIGHTS: dict[str, Callable[[Any, Any], Any]] = {
+TOKEN_WEIGHTS: dict[str, Callable[[Any, Any], Any]] = {
     "cls": lambda place, length: place == 1,
     "mean": lambda place, length: 1 / length,
     "mean_sqrt_len_tokens": lambda place, length: length**-0.5,
@@ -43,19 +44,19 @@ ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
 class Pooling:
     """A plain transformers model gets the mean of its last layer."""
 
-    def __init__(self, name: str, files: ModelFiles) -> None:
+    def __init__(self, name: str, model: Path) -> None:
         self.modes, self.with_prefix = ["mean"], True
         #: How many tokens at the start are left out.
         self.skipped = 0
         self.layers: list[Callable[[Any], Any]] = []
-        for module in files.json("modules.json"):
+        for module in json_in(model / "modules.json"):
             kind, folder = module["type"].rpartition(".")[2], module["path"]
-            settings = files.json(f"{folder}/config.json") if folder else {}
+            settings = json_in(model / folder / "config.json") if folder else {}
             activation = settings.get("activation_function", "Tanh").rpartition(".")[2]
             if kind == "Pooling" and set(modes := _modes(settings)) <= set(FLAGS.values()):
                 self.modes, self.with_prefix = modes, settings.get("include_prompt", True)
             elif kind == "Dense" and activation in ACTIVATIONS:
-                weights = load_file(files.folder / folder / "model.safetensors")
+                weights = load_file(model / folder / "model.safetensors")
                 self.layers.append(partial(_dense, weights, activation, settings))
             elif kind == "Normalize":
                 self.layers.append(unit_length)
@@ -76,7 +77,7 @@ class Pooling:
                 lowered = _like(hidden, np.where(place <= length, 0, -np.inf))[..., None]
                 pooled.append(library.amax(hidden + lowered, 1))
             else:
-                weights = _like(hidden, WEIGHTS[mode](place, length) * (place <= length))
+                weights = _like(hidden, TOKEN_WEIGHTS[mode](place, length) * (place <= length))
                 pooled.append((hidden * weights[..., None]).sum(1))
         vectors = library.concatenate(pooled, 1)
         for layer in self.layers:

@@ -1,5 +1,6 @@
 """A pretrained model in the forms that engines run: torch, a bare tokenizer, CTranslate2."""
 
+import os
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -51,11 +52,15 @@ def _kept(kind: Any, fingerprint: str | None, *arguments: Hashable) -> Any:
     return kind(*arguments)
 
 
+if hasattr(os, "register_at_fork"):
+    # Their threads would be missing in the child.
+    os.register_at_fork(before=_kept.cache_clear)
+
+
 class Pretrained:
     def __init__(self, name: str) -> None:
         self.name = name
         self.files = find_model(name)
-        self.fingerprint = self.files.fingerprint()
         self.config = self.files.json("config.json")
         if self.config.get("quantization_config"):
             raise UserError(
@@ -64,6 +69,11 @@ class Pretrained:
             )
         #: Takes the cache's place, for a model that is used only once.
         self.scratch: Path | None = None
+        self.tokenizer_file: Path | None = None
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return self.files.fingerprint()
 
     def derived(self, name: str, make: Callable[[Path], object]) -> Path:
         return derived(self.fingerprint, name, make, self.scratch)
@@ -139,7 +149,9 @@ class Pretrained:
                 raise UserError(f"The model {self.name} has no fast tokenizer. Choose another.")
             backend.save(str(draft))
 
-        tokenizer = Tokenizer.from_file(str(self.derived("tokenizer.json", save)))
+        tokenizer = Tokenizer.from_file(
+            str(self.tokenizer_file or self.derived("tokenizer.json", save))
+        )
         tokenizer.no_padding()
         tokenizer.no_truncation()
         return tokenizer

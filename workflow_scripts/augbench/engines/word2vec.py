@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from augbench.common.errors import UserError
-from augbench.engines.hardware import cores
+from augbench.engines.cpus import cores
 from augbench.engines.neighbours import WordVectors
 from augbench.engines.pretrained import derived, kept
 from augbench.engines.settings import Vectors

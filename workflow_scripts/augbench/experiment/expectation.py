@@ -5,10 +5,12 @@ import math
 import numpy as np
 from pydantic import BaseModel
 
-from augbench.corpus.labels import Metric
+from augbench.corpus.labels import Metric, rows_differ
 from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import TEST, Splits, make_splits, newest_split
+from augbench.experiment.analysis.acceptance import Level, levels_of
 from augbench.experiment.analysis.intervals import Design
+from augbench.experiment.outcomes import ArmPredictions
 from augbench.experiment.quotes import Quote
 
 FOLDS = 5
@@ -16,6 +18,17 @@ FOLDS = 5
 ENOUGH_ROWS = 2000
 # Fewer of the newest rows say nothing.
 LEAST_NEWEST = 10
+
+
+class Comparison(BaseModel):
+    """The accuracies of the last model and the new one, on rows that neither had seen."""
+
+    rows: int
+    last: float
+    new: float
+    #: The 95% interval of the new one's lead.
+    low: float
+    high: float
 
 
 class Expectation(BaseModel):
@@ -26,6 +39,9 @@ class Expectation(BaseModel):
     #: Whether those same rows score clearly higher when rows of their own time are trained on.
     newest_fall: bool = False
     exported_rows: int
+    #: How many answers can be accepted at each accuracy.
+    levels: list[Level] = []
+    comparison: Comparison | None = None
 
     @property
     def drifts(self) -> bool:
@@ -52,6 +68,12 @@ def falls(
         found[split.test], tested[split.test] = predicted, True
     fall = design.scores(metric, [found[newest]]) - design.scores(metric, [by_time])
     return bool(tested[newest].all() and design.estimate(fall).low > 0)
+
+
+def accepting(design: Design, outcome: ArmPredictions) -> list[Level]:
+    design = design.first(len(outcome.test))
+    wrong = rows_differ(design.labels[np.concatenate(design.parts)], np.concatenate(outcome.test))
+    return levels_of(np.concatenate(outcome.sureness), ~wrong, design.tested)
 
 
 def folds_of_all_rows(

@@ -14,15 +14,15 @@ from augbench.classifiers.base import (
     FitOutput,
     FitRequest,
     SteppedClassifier,
-    Weights,
     cross_entropy,
 )
+from augbench.classifiers.weights import Weights
 from augbench.common.progress import say
-from augbench.corpus.labels import Metric, as_marks, rarest_label
+from augbench.corpus.labels import Decision, Metric, as_marks, rarest_label
 from augbench.corpus.pool import RowPool
 from augbench.corpus.splits import Split
 from augbench.engines.hardware import Device
-from augbench.experiment.analysis.decisions import Decision, best_threshold, boosts_for
+from augbench.experiment.analysis.decisions import best_threshold, boosts_for
 from augbench.experiment.pools import SharedPool
 from augbench.storage.hashing import seed_from
 from augbench.study.arms import Arm

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter
 
-from augbench.classifiers.base import Chosen, activated, logits_of
+from augbench.classifiers.base import Chosen
 from augbench.classifiers.calibration import best_sharpness
+from augbench.classifiers.heads import activated, logits_of
 from augbench.corpus.labels import Metric, as_marks, sureness
 from augbench.corpus.splits import WHOLE
 from augbench.experiment.analysis import brier

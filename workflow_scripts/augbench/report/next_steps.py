@@ -71,7 +71,8 @@ def wrong_labels(findings: Findings) -> str:
         return ""
     return (
         f"Models that never saw them disagree with {counted(findings.advice.suspects, 'row')}. "
-        f"The likeliest wrong labels come first in {findings.advice.suspects_file}."
+        f"The likeliest wrong labels come first in {findings.advice.suspects_file}. Fill in "
+        "`correction` or mark `reviewed` there, and run again."
     )
 
 

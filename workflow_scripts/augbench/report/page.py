@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from augbench import __version__
 from augbench.common.progress import duration
-from augbench.report import figures, leakage, next_steps, numbers, robustness, wording
+from augbench.report import figures, leakage, next_steps, numbers, robustness, serving, wording
 from augbench.report.bench import Bench
 from augbench.report.findings import Findings
 from augbench.study.schema import Study
@@ -36,7 +36,7 @@ def render(
         figures=figures, leakage=leakage, next_steps=next_steps, wording=wording
     )
     templates.globals.update(
-        numbers=numbers, robustness=robustness, study=study, version=__version__
+        numbers=numbers, robustness=robustness, serving=serving, study=study, version=__version__
     )
     given = {"section": templates.from_string(section), "tables": tables, "bench": bench}
     return templates.get_template("report.html").render(found=found, receipts=receipts, **given)

@@ -56,7 +56,7 @@ def sweep_figure(tables: dict[str, pd.DataFrame], columns: int = PANELS_A_ROW) -
             own = table[(names == arm).to_numpy()].sort_values("train")
             # Side by side, so that the intervals do not hide each other.
             sizes = own["train"].astype(float) * 1.04 ** (place - (len(arms) - 1) / 2)
-            style = {"color": f"C{place}", "marker": "osD^vP"[place], "markersize": 3.5}
+            style: Any = {"color": f"C{place}", "marker": "osD^vP"[place], "markersize": 3.5}
             [lines[arm]] = panel.plot(sizes, 100 * own["gain"], linewidth=1, **style)
             ends = (100 * own["gain_low"], 100 * own["gain_high"])
             panel.vlines(sizes, *ends, f"C{place}", linewidth=0.8, alpha=0.6)

@@ -19,6 +19,7 @@ from augbench.report.leakage import gaps
 from augbench.report.next_steps import more_labels, more_texts, wrong_labels
 from augbench.report.numbers import metric_name, percent, points
 from augbench.report.robustness import with_typing_errors
+from augbench.report.serving import against_last, when_sure
 from augbench.study.arms import Arm
 from augbench.study.schema import Study
 from augbench.transforms.base import Cause
@@ -298,6 +299,11 @@ def as_text(study: Study, found: Sequence[Findings]) -> str:
     for findings in found:
         summary = findings.summary
         head = headline(findings, study.useful_gain)
+        in_use = [
+            against_last(findings.expectation),
+            when_sure(findings.expectation),
+            with_typing_errors(summary, study.useful_gain),
+        ]
         lines = [
             f"{findings.name}: {head.answer}",
             "  " + f"{head.evidence} {head.action}".strip(),
@@ -305,7 +311,7 @@ def as_text(study: Study, found: Sequence[Findings]) -> str:
             f"Expect {expected_score(findings)}.",
             f"  {basis(findings)}",
             *(f"  {line}" for line in further_findings(findings)),
-            *(f"  {line}" for line in [with_typing_errors(summary, study.useful_gain)] if line),
+            *(f"  {line}" for line in in_use if line),
             *(
                 f"  Next: {step(findings)}"
                 for step in (more_labels, more_texts, wrong_labels)

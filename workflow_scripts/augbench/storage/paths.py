@@ -1,6 +1,9 @@
 """Where the workflow's own files, the cache and the local stand-in for downloads are."""
 
+import atexit
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -12,6 +15,7 @@ WORKFLOW = PACKAGE.parents[1] if IN_CHECKOUT else PACKAGE / "bundled"
 
 CACHE_VARIABLE = "AUGBENCH_CACHE"
 MIRROR_VARIABLE = "AUGBENCH_MIRROR"
+_stand_ins: dict[Path, Path] = {}
 
 
 def _folder_in(variable: str) -> Path | None:
@@ -22,9 +26,19 @@ def _folder_in(variable: str) -> Path | None:
 def cache(section: str) -> Path:
     """One of the cache's folders. They hold users' texts, so only the owner can enter."""
     root = _folder_in(CACHE_VARIABLE) or user_cache_path("augbench")
+    root = _stand_ins.get(root, root)
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     (root / section).mkdir(mode=0o700, exist_ok=True)
     return root / section
+
+
+def do_without_cache_if_need_be() -> None:
+    """A server's cache may be read-only. A temporary one then lasts as long as the process."""
+    root = _folder_in(CACHE_VARIABLE) or user_cache_path("augbench")
+    nearest = next(own for own in (root, *root.parents) if os.path.exists(own))  # noqa: PTH110
+    if root not in _stand_ins and not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        _stand_ins[root], owner = Path(tempfile.mkdtemp(prefix="augbench-")), os.getpid()
+        atexit.register(lambda: owner == os.getpid() and shutil.rmtree(_stand_ins[root], True))
 
 
 def used(folder: Path) -> Path:

@@ -6,7 +6,7 @@ whether the verb is a past participle, and whether it has an object.
 
 import regex
 
-from augbench.text.lexicon import cased_like
+from augbench.text.casing import cased_like
 
 WHOLE_WORDS = {
     "ain't": "is not",

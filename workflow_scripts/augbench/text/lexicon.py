@@ -10,6 +10,7 @@ from typing import Any
 from augbench.storage import paths
 from augbench.storage.downloads.fetch import fetch
 from augbench.storage.hashing import digest
+from augbench.text.casing import cased_like
 
 PARTS_OF_SPEECH = ("n", "v", "a", "r")
 # A sense counts as common if it has this share of the uses of the word's commonest sense.
@@ -210,9 +211,3 @@ def _tagger() -> Any:
 def tags(words: list[str]) -> list[str]:
     """Each word's part of speech, as a Penn Treebank tag."""
     return [tag for _, tag in _tagger().tag(words)]
-
-
-def cased_like(model: str, word: str) -> str:
-    if model.isupper() and len(model) > 1:
-        return word.upper()
-    return word[:1].upper() + word[1:] if model[:1].isupper() else word

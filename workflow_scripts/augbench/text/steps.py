@@ -10,9 +10,9 @@ from pydantic import BeforeValidator, Field, PositiveInt, SerializeAsAny
 
 from augbench.common.errors import UserError
 from augbench.common.settings import Method, by_name, chosen_from
-from augbench.text.contractions import expand_contractions
 from augbench.text.language import MIXED, is_english
 from augbench.text.lexicon import is_stop_word, lemma
+from augbench.text.rewriting import REWRITES
 
 _WORD = regex.compile(r"\w+(?:['’]\w+)*")
 
@@ -27,7 +27,7 @@ class Step(Method):
         return self
 
     def apply(self, text: str) -> str:
-        return text
+        return REWRITES[self.name](text, vars(self))
 
     def admits(self, text: str) -> bool:
         """Whether a row may be trained on. Test rows are never dropped."""
@@ -43,7 +43,7 @@ class EnglishStep(Step):
         return text if self.english_only and not is_english(text) else self.apply_to_english(text)
 
     def apply_to_english(self, text: str) -> str:
-        raise NotImplementedError
+        return super().apply(text)
 
 
 class Contractions(EnglishStep):
@@ -53,17 +53,11 @@ class Contractions(EnglishStep):
     #: Whether the next words decide between "is" and "has", and "would", "had" and "did".
     context: bool = True
 
-    def apply_to_english(self, text: str) -> str:
-        return expand_contractions(text, self.context)
-
 
 class Strip(Step):
     """Replaces all but letters and digits with single spaces."""
 
     name: str = "strip"
-
-    def apply(self, text: str) -> str:
-        return " ".join(regex.findall(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*", text))
 
 
 class Lower(Step):
@@ -72,9 +66,6 @@ class Lower(Step):
     name: str = "lower"
     applies_to_copies = True
 
-    def apply(self, text: str) -> str:
-        return text.lower()
-
 
 class Truncate(Step):
     """Keeps the first characters."""
@@ -82,9 +73,6 @@ class Truncate(Step):
     name: str = "truncate"
     characters: PositiveInt = 300
     applies_to_copies = True
-
-    def apply(self, text: str) -> str:
-        return text[: self.characters]
 
 
 class StopWords(EnglishStep):
@@ -148,10 +136,6 @@ class TfidfFilter(Step):
         return self.model_copy(
             update={"terms": frozenset(vectorizer.get_feature_names_out()[best])}
         )
-
-    def apply(self, text: str) -> str:
-        assert self.terms is not None
-        return " ".join(word for word in text.split() if word in self.terms)
 
 
 STEPS = by_name(Contractions, Strip, Lower, Truncate, StopWords, MinLength, Lemmas, TfidfFilter)

@@ -21,6 +21,8 @@ AUGMENTED = "augmented/{dataset}/{augmenter}.parquet"
 TRANSLATIONS = "translations/{dataset}/{language}.parquet"
 PREDICTIONS = "predictions/{dataset}/{classifier}/{augmenter}.parquet"
 SUSPECTS = "suspects/{dataset}.csv"
+#: The marks that the user has made in any list of suspects.
+REVIEWED = "reviewed/{dataset}.csv"
 MODEL = "models/{dataset}"
 MODEL_CARD = "models/{dataset}/model.json"
 
@@ -35,6 +37,10 @@ ADVICE = "work/{dataset}/advice.json"
 EXPECTATION = "work/{dataset}/expectation.json"
 #: The checksum of each list of suspects that was ever written.
 SUSPECTS_WRITTEN = "work/{dataset}/suspects.sha256"
+#: The labels that those lists showed, by a digest of the text.
+SUSPECTS_LISTED = "work/{dataset}/suspects.json"
+#: Digests of the exported model and of the texts that it was trained on.
+TRAINED_ROWS = "work/{dataset}/trained.npz"
 
 #: Each stage's jobs, by their wildcards.
 JOBS = {

@@ -22,6 +22,7 @@ from augbench.storage.hashing import digest, file_sha256, files_digest
 from augbench.study.recipe import Recipe
 from augbench.text.steps import by_scope
 from augbench.workflow.plan import Plan
+from augbench.workflow.reviews import Lists
 
 #: `settings` are the stage's arguments, beside its wildcards.
 Spec = dict[str, Any]
@@ -53,6 +54,7 @@ def _checksums(files: Iterable[Path]) -> dict[str, str]:
 class Specs:
     def __init__(self, plan: Plan) -> None:
         self.plan, self.study = plan, plan.study
+        self._reviews = cache(lambda dataset: Lists(plan.study.output, dataset).reviews())
 
     def of(self, stage: str) -> Callable[[Any], str]:
         """A function of a rule's wildcards that gives the job's spec as JSON."""
@@ -86,7 +88,8 @@ class Specs:
             "seed": self.study.seed,
         }
         files = [own.unlabelled] if own.catalog else [getattr(own, key) for key in FILES]
-        return {"settings": settings, "files": _checksums(filter(None, files))}
+        mended = digest(sorted(own[:3] for own in self._reviews(dataset) if own.correction))
+        return {"settings": settings, "files": _checksums(filter(None, files)), "reviews": mended}
 
     def _preprocess(self, dataset: str) -> Spec:
         steps = self.study.datasets[dataset].preprocessing or []
@@ -144,7 +147,8 @@ class Specs:
         return self._study_of(dataset, "useful_gain", "export")
 
     def _advise(self, dataset: str) -> Spec:
-        return self._study_of(dataset, "learning_curve")
+        reviews = digest(sorted(own[:3] for own in self._reviews(dataset)))
+        return self._study_of(dataset, "learning_curve") | {"reviews": reviews}
 
     def _report(self) -> Spec:
         return {"settings": {"study": self.study.model_dump(exclude={"output"})}}

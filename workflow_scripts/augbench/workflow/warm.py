@@ -26,12 +26,11 @@ IMPORTS = {
     **dict.fromkeys(("aggregate", "export"), JUDGING),
     **dict.fromkeys(("bilstm", "textcnn", "consensus"), NETWORKS),
     "tfidf": ("sklearn.feature_extraction.text", "sklearn.linear_model"),
-    "blend": ("sklearn.feature_extraction.text",),
     "linear": ("scipy.optimize",),
     "mlp": ("augbench.classifiers.stacked",),
 }
 #: What nearly every study needs on one thread, to load while its data is being read.
-AHEAD = (f"{__package__}.job", f"{__package__}.stages.train", *JUDGING, *IMPORTS["tfidf"])
+AHEAD = (f"{__package__}.job", f"{__package__}.stages.train", *JUDGING)
 
 
 def start(threads: Iterable[int], environment: dict[str, str]) -> list[object]:

@@ -1,10 +1,8 @@
 """From probabilities to labels, in the way that suits the study's metric."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from augbench.corpus.labels import Metric
+from augbench.corpus.labels import Decision, Metric
 from augbench.experiment.analysis.metrics import score
 
 THRESHOLDS = np.arange(10, 71, 5) / 100
@@ -12,20 +10,6 @@ THRESHOLDS = np.arange(10, 71, 5) / 100
 POWER = 0.8
 # A class with fewer rows is known too poorly to be favoured further.
 LEAST_ROWS = 3
-
-
-class Decision(NamedTuple):
-    #: The probability from which a label counts. None with one label a row.
-    threshold: float | None = None
-    #: What each class's odds are multiplied by first. None leaves them.
-    boosts: list[float] | None = None
-
-    def __call__(self, probabilities: np.ndarray) -> np.ndarray:
-        boosted = probabilities * np.array(self.boosts) if self.boosts else probabilities
-        if self.threshold is None:
-            return boosted.argmax(axis=1)
-        chances = boosted / (boosted + 1 - probabilities) if self.boosts else probabilities
-        return chances >= self.threshold
 
 
 def boosts_for(metric: Metric, class_sizes: np.ndarray) -> list[float] | None:

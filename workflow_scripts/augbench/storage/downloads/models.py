@@ -2,7 +2,6 @@
 
 import glob
 import io
-import json
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from augbench.common.errors import UserError
 from augbench.common.progress import MEGABYTE, Progress, say
 from augbench.storage import atomic, paths
 from augbench.storage.hashing import digest, files_digest
+from augbench.storage.json_files import json_in
 
 # Weights, settings and vocabularies, at the top and in sentence-transformers' numbered modules.
 # Code and pickles are never among them.
@@ -50,9 +50,7 @@ class ModelFiles:
         _copy(set(self.files) - own, self.folder, target)
 
     def json(self, name: str) -> Any:
-        """One of the model's JSON files; empty if there is none."""
-        file = self.folder / name
-        return json.loads(file.read_bytes()) if file.is_file() else {}
+        return json_in(self.folder / name)
 
 
 def fingerprint(folder: Path, files: Iterable[Path]) -> str:

@@ -4,7 +4,7 @@ import random
 import sys
 import time
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from os.path import isfile
@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, ClassVar
 
 import numpy as np
+from pydantic import Field
 
 from augbench.common.errors import UserError, counted
 from augbench.engines.hardware import Device
@@ -67,6 +68,19 @@ class Plugin(TextAugmenter):
         finally:
             random.setstate(states[0])
             np.random.set_state(states[1])  # noqa: NPY002
+
+
+class Function(Plugin):
+    """Any function of a text, given to `augbench.augment`."""
+
+    name: str = "function"
+    function: Callable[[str], Any] = Field(exclude=True)
+    file: Path = Path("function")
+    # Whatever it does to a text is meant.
+    keeps_form = False
+
+    def rewrite(self, text: str, rng: random.Random) -> TextOrRejection:
+        return self.function(text)
 
 
 def plugin_in(file: Path) -> type[Plugin]:

@@ -1,11 +1,15 @@
 """Works out what to do next, from the plain classifiers."""
 
+import os
 from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 
+from augbench.corpus.corrections import Review, review_key
+from augbench.corpus.records import as_cell
 from augbench.corpus.writing import write_table
 from augbench.experiment.advice import Advice, confusions, learning_curve, suspects
 from augbench.experiment.pools import TooFewClasses
@@ -16,6 +20,7 @@ from augbench.study.recipe import Recipe
 from augbench.study.schema import Study
 from augbench.workflow import layout
 from augbench.workflow.files import Files
+from augbench.workflow.reviews import Lists
 
 # Classifiers within this much of the best plain one vote on the labels.
 NEAR_BEST = 0.05
@@ -33,7 +38,12 @@ def run(files: Files, study: Study) -> dict:
     doubtful = doubtful[: None if files.summary.quote.beats_majority else 0]
     rows = files.rows.loc[doubtful.pop("position"), ["row_id", "text", "label"]]
     rows = rows.set_axis(doubtful.index).join(doubtful)
-    listed_in = _write_beside_edits(rows, files)
+    lists = Lists(Path(), files.dataset)
+    seen = {review_key(own.text, own.correction or own.label) for own in _put_away(lists)}
+    rows = rows[
+        np.array([review_key(*own) not in seen for own in rows[["text", "label"]].values], bool)
+    ]
+    listed_in = _write_beside_edits(rows.assign(reviewed="", correction=""), lists)
 
     # A curve of `tuned` would take as long as the study did.
     cheap = max(scores, key=lambda arm: (not arm.classifier.costly, scores[arm]))
@@ -57,13 +67,27 @@ def run(files: Files, study: Study) -> dict:
     atomic.write_text(files.output(layout.ADVICE), advice.model_dump_json())
     if listed_in != (usual := files.output(layout.SUSPECTS)):
         notes.append(f"Kept {usual}, which may hold your edits. The current list is {listed_in}.")
-    return {"notes": notes}
+    return {"notes": notes + lists.marked()[1]}
 
 
-def _write_beside_edits(rows: pd.DataFrame, files: Files) -> Path:
-    """Users correct labels in this file, so it replaces only one that is as it was written."""
-    usual, record = files.output(layout.SUSPECTS), files.output(layout.SUSPECTS_WRITTEN)
-    written = set(record.read_text(encoding="utf-8").split()) if record.exists() else set()
+def _put_away(lists: Lists) -> list[Review]:
+    """Keeps the user's marks in a file of their own, and makes room for a new list."""
+    if reviews := lists.reviews():
+        table = pd.DataFrame(reviews).drop(columns="file").assign(reviewed="yes")
+        write_table(table, lists.file(layout.REVIEWED))
+    for file in lists.marked()[0]:
+        # It may hold notes too.
+        os.renames(file, layout.SUPERSEDED / file.with_stem(f"{file.stem} {file_sha256(file)[:8]}"))
+    return reviews
+
+
+def _write_beside_edits(rows: pd.DataFrame, lists: Lists) -> Path:
+    """It replaces only a list that is as it was written."""
+    usual, record = lists.file(layout.SUSPECTS), lists.file(layout.SUSPECTS_WRITTEN)
+    written, labels = lists.written(), list(map(as_cell, rows["label"]))
+    atomic.write_text(
+        lists.file(layout.SUSPECTS_LISTED), lists.listing(rows["text"].tolist(), labels)
+    )
     with TemporaryDirectory(prefix=atomic.DRAFT, dir=record.parent) as folder:
         write_table(rows, draft := Path(folder, usual.name))
         written.add(file_sha256(draft))

@@ -1,28 +1,32 @@
 """Works out what to expect of the chosen arm, refits it on all rows and saves it."""
 
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from augbench.corpus.splits import TEST, TRAIN, VALIDATION, Split, Splits
 from augbench.experiment.analysis.intervals import Design
-from augbench.experiment.expectation import Expectation, falls, folds_of_all_rows, split_by_time
-from augbench.experiment.fits import FoldModel, Trainer
+from augbench.experiment.expectation import (
+    Expectation,
+    accepting,
+    falls,
+    folds_of_all_rows,
+    split_by_time,
+)
+from augbench.experiment.fits import Trainer
 from augbench.experiment.outcomes import ArmPredictions, Collector
 from augbench.experiment.pools import PoolBuilder
 from augbench.experiment.quotes import Basis, Quote, quote
 from augbench.experiment.summary import chosen, median, resolved
-from augbench.export.model import Card, save_model
 from augbench.storage import atomic
 from augbench.study.arms import Arm
 from augbench.study.grids import grids
 from augbench.study.recipe import Recipe
 from augbench.study.schema import Study
-from augbench.text.steps import by_scope, for_language
 from augbench.workflow import layout
+from augbench.workflow.comparing import compared, remember_rows
 from augbench.workflow.copying import Copier
+from augbench.workflow.exporting import export
 from augbench.workflow.files import Files
 
 
@@ -39,22 +43,27 @@ def run(files: Files, study: Study) -> dict:
     trainer = _trainer(files, study, recipe, arm)
 
     shuffled = shuffled.model_copy(update={"basis": "test file" if design.split else "folds"})
-    newest, fall = None, False
+    expectation = Expectation(shuffled=shuffled, exported_rows=rows)
     if design.train:
         splits = folds_of_all_rows(files.labels, splits.units, design, study.seed)
-        shuffled, outcomes = _tried(trainer, arm, files.labels, splits, "folds")
+        expectation.shuffled, outcomes = _tried(trainer, arm, files.labels, splits, "folds")
+    # The predictions that say how far its probabilities can be trusted.
+    tested, telling = Design.of(files.labels, splits), outcomes[arm]
     if "time" in files.rows and not design.split:
         times = files.rows["time"].to_numpy()
         if by_time := split_by_time(files.labels, splits, times, design, study.seed):
             older = _older(trainer, times[by_time.ever(TEST)].min())
-            newest, found = _tried(older, arm, files.labels, by_time, "newest rows")
-            tested = Design.of(files.labels, by_time)
-            fall = falls(tested, found[arm].test[0], splits, outcomes[arm].test, metric)
+            expectation.newest, found = _tried(older, arm, files.labels, by_time, "newest rows")
+            newest = Design.of(files.labels, by_time)
+            expectation.newest_fall = falls(
+                newest, found[arm].test[0], splits, telling.test, metric
+            )
+            if expectation.drifts:
+                tested, telling = newest, found[arm]
         else:
             notes.append("The dates leave too few rows to test on the newest, and are not used.")
-    expectation = Expectation(
-        shuffled=shuffled, newest=newest, newest_fall=fall, exported_rows=rows
-    )
+    expectation.levels = accepting(tested, telling)
+    expectation.comparison = compared(files, splits, outcomes[arm])
 
     # Without validation rows no checkpoint was chosen, and the last one is meant.
     if len(splits.each()[0].validation):
@@ -67,7 +76,10 @@ def run(files: Files, study: Study) -> dict:
         }
         trainer = replace(trainer, fixed=fixed)
     [model] = trainer.train([arm], [Split.training_on(np.arange(rows))])
-    _save(files, study, recipe, model, outcomes[arm].thresholds, expectation.quote)
+    threshold = median(each) if (each := outcomes[arm].thresholds) else None
+    decided = model.decided._replace(threshold=threshold)
+    export(files, study, recipe, model._replace(decided=decided), telling.sharpness, expectation)
+    remember_rows(files)
     atomic.write_text(files.output(layout.EXPECTATION), expectation.model_dump_json())
     return {"notes": notes}
 
@@ -104,39 +116,3 @@ def _tried(
     found = {one: collector.finished() for one, collector in collectors.items()}
     own = quote(Design.of(labels, splits), each, found[arm].test, trainer.metric)
     return own.model_copy(update={"basis": basis}), found
-
-
-def _save(
-    files: Files,
-    study: Study,
-    recipe: Recipe,
-    model: FoldModel,
-    thresholds: list[float],
-    expected: Quote,
-) -> None:
-    classifier, read = model.arm.classifier, files.receipt("read")
-    with TemporaryDirectory(prefix=atomic.DRAFT, dir=files.output(layout.SPLITS).parent) as folder:
-        portable = classifier.portable(model.weights, Path(folder).absolute())
-        card = Card(
-            classes=files.classes,
-            label_type=read["label_type"],
-            threshold=median(thresholds) if thresholds else None,
-            boosts=model.decided.boosts,
-            classifier=portable.classifier,
-            preprocessing=by_scope(for_language(recipe.steps, files.language))[0]
-            + model.shared.steps,
-            encoder=portable.encoder or recipe.encoder,
-            encoders=portable.encoders,
-            view=recipe.view,
-            view_column=study.datasets[files.dataset].translations.get(classifier.view or ""),
-            text_column=read["text_column"],
-            training={
-                "dataset": files.dataset,
-                "rows": len(files.rows),
-                **model.arm.columns._asdict(),
-                **expected.model_dump(include={"metric", "score", "basis"}),
-                "score_low": expected.low,
-                "score_high": expected.high,
-            },
-        )
-        save_model(card, portable.weights, files.output(layout.MODEL))

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from augbench.corpus.dataset import prepare
 from augbench.corpus.settings import FILES, Evaluation, Origin
 from augbench.corpus.writing import write_table
@@ -6,6 +8,7 @@ from augbench.storage.downloads.unpinned import doubts
 from augbench.storage.hashing import file_sha256
 from augbench.workflow import layout
 from augbench.workflow.files import Files
+from augbench.workflow.reviews import Lists
 
 
 def run(files: Files, origin: Origin, entry: str | None, evaluation: Evaluation, seed: int) -> dict:
@@ -14,7 +17,8 @@ def run(files: Files, origin: Origin, entry: str | None, evaluation: Evaluation,
         origin = origin.model_copy(
             update={key: table_of(entry, f) for key, f in names.items() if f}
         )
-    prepared = prepare(origin, evaluation, seed, published=bool(entry))
+    reviews = Lists(Path(), files.dataset).reviews()
+    prepared = prepare(origin, evaluation, seed, bool(entry), reviews)
     write_table(prepared.rows, files.output(layout.ROWS))
     prepared.splits.save(files.output(layout.SPLITS))
     write_table(prepared.unlabelled.frame, files.output(layout.UNLABELLED))

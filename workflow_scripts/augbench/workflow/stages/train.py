@@ -4,7 +4,8 @@ import time
 from dataclasses import replace
 from typing import Literal
 
-from augbench.classifiers.saving import load_weights, save_weights
+from augbench.classifiers.saving import save_weights
+from augbench.classifiers.weights import load_weights
 from augbench.common.progress import Progress
 from augbench.corpus.labels import Metric, class_sizes
 from augbench.corpus.splits import WHOLE

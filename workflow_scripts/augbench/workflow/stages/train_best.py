@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from augbench.classifiers.saving import load_weights
+from augbench.classifiers.weights import load_weights
 from augbench.common.progress import Progress, say
 from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.choice import best_augmented
