@@ -17,7 +17,7 @@ from augbench.classifiers.logistic import shared_weights
 from augbench.classifiers.weights import Weights
 from augbench.corpus.labels import class_numbers
 from augbench.corpus.settings import Evaluation
-from augbench.corpus.splits import Split, make_splits
+from augbench.corpus.splits import Split, make_splits, unscored_classes
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import STRONGER_ENCODER, EncoderSettings
 from augbench.experiment.analysis.metrics import chosen_metric, score
@@ -34,6 +34,7 @@ from benchmarks.accuracy import drawn
 from benchmarks.timing import row
 
 ROWS, POOL, SHOTS, FRESH = 300, 3000, 5, 600
+STUDIES = {"mr": 250, "trec": 100, "emotion": 100, "crowd": 50}
 
 
 class Quick(Classifier):
@@ -78,18 +79,18 @@ def studied(trainer, arms, labels, seed):
     return summarise(outcomes, labels, splits, trainer.metric, 0.02), models
 
 
-def verdicts(studies=250):
+def verdicts(most=250, datasets=tuple(STUDIES)):
     plain, encoder = Arm(Quick()), Encoder(EncoderSettings())
     edits = [Augment(method=name, copies=1) for name in ("aeda", "rd")]
     arms = [
         plain,
         *(replace(plain, transforms=(one,)) for one in (*edits, AddRows(method="names"))),
     ]
-    for dataset in ("mr", "trec", "emotion", "crowd"):
+    for dataset in datasets:
         frame, found = drawn(dataset, POOL)[0], []
         truth = class_numbers(frame["label"])[1]
         vectors, metric = encoder.stored(frame["text"].tolist()), chosen_metric("auto", truth)
-        for seed in range(studies):
+        for seed in range(min(most, STUDIES[dataset])):
             order = np.random.default_rng(seed).permutation(len(frame))
             # Every class gets a row, so that the classes' numbers are the same.
             order = order[
@@ -98,8 +99,13 @@ def verdicts(studies=250):
             taken, fresh = order[:ROWS], order[ROWS:]
             trainer, labels = trainer_of(frame.iloc[taken], Recipe(), encoder)
             summary, models = studied(replace(trainer, metric=metric), arms, labels, seed)
+            # A study says that its scores do not speak of classes with fewer rows than folds.
+            unscored = unscored_classes(labels, np.arange(ROWS), Evaluation())
+            fresh = fresh[~np.isin(truth[fresh], unscored)]
             true = {
-                arm: np.mean([_on(own, vectors[fresh], truth[fresh], metric) for own in each])
+                arm: np.mean(
+                    [_on(own, vectors[fresh], truth[fresh], metric, unscored) for own in each]
+                )
                 for arm, each in models.items()
             }
             tried = [(own, true[own.arm] - true[plain]) for own in summary.results[1:]]
@@ -117,12 +123,12 @@ def verdicts(studies=250):
         row(dataset, metric, *(f"{k} {100 * v:.1f}" for k, v in pd.DataFrame(found).mean().items()))
 
 
-def _on(model, features, truth, metric):
+def _on(model, features, truth, metric, unscored):
     found = model.arm.classifier.probabilities(model.weights, features)
-    return score(metric, truth, model.decided(found)).value
+    return score(metric, truth, model.decided(found), unscored).value
 
 
-def few_shots(studies=20):
+def few_shots(studies=12):
     """The quick study without its word edit. The fresh rows' classes are even too."""
     blend = Blend().with_encoder(EncoderSettings(model=STRONGER_ENCODER), "en")
     arms, recipe = (

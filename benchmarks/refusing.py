@@ -19,11 +19,10 @@ from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import Split, make_splits
 from augbench.engines.settings import STRONGER_ENCODER, EncoderSettings
 from augbench.experiment.analysis.intervals import Design
-from augbench.experiment.expectation import accepting
 from augbench.experiment.outcomes import Collector
-from augbench.export.familiarity import nearness
+from augbench.export.familiarity import nearness, trust
+from augbench.export.promises import accepting
 from augbench.export.runtime import level_for
-from augbench.export.saving import landmarks
 from augbench.study.arms import Arm
 from augbench.study.recipe import Recipe
 from augbench.transforms import AddRows
@@ -37,7 +36,7 @@ ARM = Arm(BLEND, (AddRows(method="names"),))
 
 
 def answered(train, texts, seed):
-    """The levels, and each text's answer, sureness, nearness and whether that is enough."""
+    """The levels, and each text's answer, its probability and the trust in it."""
     trainer, labels = trainer_of(train, Recipe(encoders=BLEND.encoders))
     rows, collector = np.arange(len(labels)), Collector(labels, "accuracy")
     splits = make_splits(labels, rows, rows < 0, Evaluation(), seed)
@@ -48,25 +47,25 @@ def answered(train, texts, seed):
     features = trainer.pools.lookup(texts.to_numpy(object), BLEND.encoders)
     logits = logits_of(BLEND.probabilities(model.weights, features), False)
     chances, found = activated(outcome.sharpness * logits, False), logits.argmax(axis=1)
-    known, least = landmarks(model.shared.pool.features[rows].vectors, rows)
-    near, names = nearness(features.vectors, known.arrays), np.array(trainer.pools.rows.classes)
-    levels = accepting(Design.of(labels, splits), outcome)
-    return levels, names[found], sureness(chances, found), near, near >= least
+    vectors, names = model.shared.pool.features[rows].vectors, np.array(trainer.pools.rows.classes)
+    known, levels = accepting(Design.of(labels, splits), outcome, rows, vectors)
+    sure, near = sureness(chances, found), nearness(features.vectors, known.arrays)
+    return levels, names[found], sure, trust(sure, near, known.arrays)
 
 
-def promises(runs=20):
+def promises(runs=10):
     row("Data set", "Asked", "Runs that accept", "Promise kept", "Share accepted", "In hindsight")
     for dataset in ("ag_news", "cr", "dbpedia_14", "trec"):
         frame, found = pd.concat(drawn(dataset, 1500)[:2]), []
         for seed in range(runs):
             frame = frame.sample(frac=1, random_state=seed)
             train, fresh = frame[:ROWS], frame[ROWS:]
-            levels, answers, sure, _, near = answered(train, fresh["text"], seed)
+            levels, answers, sure, trusted = answered(train, fresh["text"], seed)
             right = answers == fresh["label"].to_numpy()
             running = right[np.argsort(-sure)].cumsum() / np.arange(1, len(sure) + 1)
             for asked in (0.9, 0.95, 0.98):
                 level = level_for(levels, asked)
-                taken = near & (sure >= (level.sureness if level else 2))
+                taken = trusted >= (level.trust if level else 2)
                 best = (np.flatnonzero(running >= asked).max(initial=-1) + 1) / len(sure)
                 kept = not taken.any() or right[taken].mean() >= asked - 0.02
                 found.append((asked, taken.any(), kept, taken.mean(), best))
@@ -79,8 +78,7 @@ def unknown(runs=5):
     row(
         "Rows a class",
         "AUROC",
-        "Of sureness alone",
-        "Of nearness alone",
+        "Of the probability alone",
         "Unknown refused",
         "Known taken",
     )
@@ -91,10 +89,10 @@ def unknown(runs=5):
         fresh = shuffled.drop(train.index)
         # The training rows have even classes, and so must the fresh ones.
         fresh = fresh.groupby("label").head(FRESH_A_CLASS)
-        levels, _, sure, near, enough = answered(train, fresh["text"], seed)
+        levels, _, sure, trusted = answered(train, fresh["text"], seed)
         known, level = ~fresh["label"].isin(held), level_for(levels, 0.95)
-        areas = (roc_auc_score(known, own) for own in (sure * enough, sure, near))
-        taken = enough & (sure >= (level.sureness if level else 2))
+        areas = (roc_auc_score(known, own) for own in (trusted, sure))
+        taken = trusted >= (level.trust if level else 2)
         shares = (1 - taken[~known].mean(), taken[known].mean())
         row(shots, *(f"{own:.3f}" for own in (*areas, *shares)))
 

@@ -121,6 +121,8 @@ def scripted(results: Path, augmenter: str, encode) -> pd.Series:
 
 def main() -> None:
     settings = {"datasets": {"trec": {"sample": 1000}}, "augmenters": ["aeda", "sr", "rd"]}
+    # The script does neither.
+    settings["evaluation"] = {"refit": False, "noisy": False}
     first = ["none", "duplicate", *settings["augmenters"]]
     with tempfile.TemporaryDirectory() as name, cache_without_store():
         file, results = Path(name, "study.yaml"), Path(name, "results")

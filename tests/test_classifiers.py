@@ -23,7 +23,7 @@ TRAIN, VALIDATION, TEST = np.split(np.arange(150), [90, 120])
 TINY_CNN = {"width": 16, "filters": 16, "windows": (1, 2), "least_updates": 60, "epochs": 5}
 SMALL = {
     "bilstm": {"width": 16, "hidden": 8, "layers": 1, "learning_rate": 0.01, "least_updates": 40},
-    "tuned": {"learning_rate": 0.003, "least_updates": 30, "epochs": 1, "batch": 32},
+    "tuned": {"learning_rate": 0.003, "least_updates": 30, "epochs": 1, "batch": 32, "frozen": 0},
     "textcnn": TINY_CNN,
     "consensus": TINY_CNN | {"view": "de", "hidden": 16},
 }

@@ -29,15 +29,16 @@ def blocks(language):
 def desk(tmp_path, monkeypatch, empty_cache):
     """A folder with the files that the manual speaks of."""
     monkeypatch.chdir(tmp_path)
-    for seed, name in enumerate(("tickets", "new", "train", "more")):
+    for seed, name in enumerate(("tickets", "new", "train", "more", "questions")):
         made.tickets(45, seed).to_csv(f"{name}.csv", index=False)
     made.write_csv(tmp_path / "test.csv", [["text"], ["Nothing like any other row"]])
     shutil.copy(ROOT / "examples" / "typos.py", tmp_path)
     # `augbench run FILE` keeps an owner's edits, and these make it quick.
     quick = {"augmenters": [], "classifiers": ["tfidf"], "evaluation": {"folds": 2, "repeats": 1}}
-    (tmp_path / "study").mkdir()
+    for folder, name in (("study", "tickets"), ("questions", "questions")):
+        (tmp_path / folder).mkdir()
+        made.write_study(tmp_path / folder, datasets={name: {"path": f"../{name}.csv"}}, **quick)
     (tmp_path / "DIR").symlink_to("study")
-    made.write_study(tmp_path / "study", datasets={"tickets": {"path": "../tickets.csv"}}, **quick)
     (tmp_path / "study.yaml").write_text(
         yaml.safe_dump({"datasets": {"tickets": {"path": "tickets.csv"}}, **quick})
     )
@@ -47,10 +48,10 @@ def desk(tmp_path, monkeypatch, empty_cache):
 @pytest.mark.usefixtures("wordnet", "desk")
 def test_the_commands_and_the_python_run():
     lines = [line for block in blocks("sh") for line in block.splitlines()]
-    commands = [re.sub(r" \[.*\]", "", line) for line in lines if line.startswith("augbench ")]
+    commands = {re.sub(r" \[.*\]", "", line): 0 for line in lines if line.startswith("augbench ")}
     assert len(commands) > 20
-    # Snakemake's report needs a finished run.
-    for command in sorted(commands, key=lambda command: "--report" in command):
+    # Snakemake's report and the predictions need a finished run.
+    for command in sorted(commands, key=lambda own: ("--report" in own, " run " not in own)):
         name, *arguments = shlex.split(command, comments=True)[1:]
         if LONG.search(command):
             typer.main.get_command(app).commands[name].make_context(name, arguments)

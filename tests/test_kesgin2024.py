@@ -28,13 +28,6 @@ from tests.test_experiment import folds_of
 
 LABELS = np.arange(200) % 2
 #: One copy of each of 200 rows; every fourth copy has the wrong label.
-POOL = pool_of(
-    np.random.default_rng(0).normal(size=(200, 4)) + 3 * LABELS[:, None] - 1.5,
-    LABELS,
-    LABELS ^ (np.arange(200) % 8 < 2),
-)
-SPLIT = folds_of(LABELS, np.arange(200)).each()[0]
-NETWORK = Mlp(hidden=(16,), input_length=None, learning_rate=0.01, epochs=10, least_updates=200)
 
 
 def trainer_of(pool, seed=0):
@@ -47,6 +40,15 @@ def pool_of(features, labels, copied_labels=()):
     copy = np.arange(len(sources)) // len(labels)
     targets = np.eye(2, dtype=np.float32)[np.concatenate([labels, copied_labels]).astype(int)]
     return RowPool(features[sources].astype(np.float32), targets, sources[:, None], copy, copy > 0)
+
+
+POOL = pool_of(
+    np.random.default_rng(0).normal(size=(200, 4)) + 3 * LABELS[:, None] - 1.5,
+    LABELS,
+    LABELS ^ (np.arange(200) % 8 < 2),
+)
+SPLIT = replace(folds_of(LABELS, np.arange(200)), refit=False).each()[0]
+NETWORK = Mlp(hidden=(16,), input_length=None, learning_rate=0.01, epochs=10, least_updates=200)
 
 
 def train(*arms, split=SPLIT, baselines=()):

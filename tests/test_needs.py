@@ -66,7 +66,10 @@ def test_a_long_fit_is_as_wide_as_the_jobs_that_it_could_keep_waiting(
 ):
     needs = Needs(needs_of(tmp_path, augmenters=augmenters).plan, cores=4)
     job = {"dataset": "trec", "classifier": "tuned", "augmenter": "none"}
-    assert needs.threads("train")(job) == needs.threads("encode")(job) == threads
+    assert needs.threads("train")(job) == needs.threads("encode")(
+        job | {"augmenter": augmenters[0]}
+    )
+    assert (needs.threads("train")(job), needs.threads("encode")(job)) == (threads, 4)
 
 
 def test_only_large_generation_is_sharded(tmp_path):

@@ -127,7 +127,7 @@ def test_a_level_is_wilsons_bound_and_keeps_its_promise():
         sure = rng.uniform(0.6, 1, 500)
         levels = levels_of(sure, right := rng.random(500) < sure, 500)
         # Of the rows above a level, the share that is right is the mean of their sureness.
-        kept += [(own.sureness + 1) / 2 for own in [level_for(levels, 0.9)] if own]
+        kept += [(own.trust + 1) / 2 for own in [level_for(levels, 0.9)] if own]
     assert len(kept) > 95 and np.mean(np.array(kept) >= 0.88) >= 0.9
     wilson = binomtest(right.sum(), 500).proportion_ci(2 * norm.cdf(1) - 1, "wilson")
     assert levels[0].accuracy == pytest.approx(wilson.low)

@@ -30,7 +30,7 @@ from tests.test_classifiers import NOTHING, TINY_CNN, fit_of, fitted, real_pool,
 from tests.test_experiment import folds_of, outcome_with
 
 CONSENSUS = {"name": "consensus", "view": "nl", "hidden": 16, **TINY_CNN, "windows": [1, 2]}
-ONCE = {"train": 60, "test": 30, "repeats": 2}
+ONCE = {"train": 60, "test": 30, "repeats": 2, "refit": False}
 
 
 @pytest.fixture

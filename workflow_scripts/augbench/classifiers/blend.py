@@ -21,7 +21,7 @@ MOST_WEIGHTS = 20_000_000
 
 
 class Blend(Classifier):
-    """Weighs what pretrained language models make of a text, and its words and letters.
+    """A quick model that goes by a text's meaning, its words and its spelling.
 
     It is one logistic regression on several frozen encoders and on n-grams.
     """

@@ -5,12 +5,11 @@ import math
 import numpy as np
 from pydantic import BaseModel
 
-from augbench.corpus.labels import Metric, rows_differ
+from augbench.corpus.labels import Metric
 from augbench.corpus.settings import Evaluation
 from augbench.corpus.splits import TEST, Splits, make_splits, newest_split
-from augbench.experiment.analysis.acceptance import Level, levels_of
+from augbench.experiment.analysis.acceptance import Level
 from augbench.experiment.analysis.intervals import Design
-from augbench.experiment.outcomes import ArmPredictions
 from augbench.experiment.quotes import Quote
 
 FOLDS = 5
@@ -68,12 +67,6 @@ def falls(
         found[split.test], tested[split.test] = predicted, True
     fall = design.scores(metric, [found[newest]]) - design.scores(metric, [by_time])
     return bool(tested[newest].all() and design.estimate(fall).low > 0)
-
-
-def accepting(design: Design, outcome: ArmPredictions) -> list[Level]:
-    design = design.first(len(outcome.test))
-    wrong = rows_differ(design.labels[np.concatenate(design.parts)], np.concatenate(outcome.test))
-    return levels_of(np.concatenate(outcome.sureness), ~wrong, design.tested)
 
 
 def folds_of_all_rows(

@@ -47,8 +47,7 @@ class Card(BaseModel):
     sharpness: float = 1.0
     #: None in a model of an earlier format.
     levels: list[Level] | None = None
-    #: See `familiarity.nearness`, which reads the vectors of so many of the first encoders.
-    least_nearness: float = -1.0
+    #: `familiarity.nearness` reads the vectors of so many of the first encoders.
     frozen_encoders: int = 0
 
     @property

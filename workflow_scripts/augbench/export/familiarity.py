@@ -28,3 +28,13 @@ def placed(vectors: Sequence[np.ndarray], arrays: Arrays) -> np.ndarray:
 def nearness(vectors: Sequence[np.ndarray], arrays: Arrays) -> np.ndarray:
     """The cosine to the nearest training row."""
     return (placed(vectors, arrays) @ arrays["landmarks"].T).max(axis=1)
+
+
+def trust(sureness: np.ndarray, near: np.ndarray, arrays: Arrays) -> np.ndarray:
+    """The chance of a right answer, less for a text that lies further out than most. 0 if far out.
+
+    A text of an unknown class can be surely nearest to one known class, and still not near it.
+    """
+    least, usual, spread = arrays["nearness"]
+    lowered = sureness * np.exp(np.minimum((near - usual) / spread, 0))
+    return np.where(near >= least, lowered / (lowered + 1 - sureness).clip(1e-12), 0)

@@ -22,7 +22,7 @@ from augbench.classifiers.weights import load_weights
 from augbench.common.errors import UserError
 from augbench.corpus.labels import Decision, class_names, confidence, sureness
 from augbench.engines.ready import ReadyEncoder
-from augbench.export.familiarity import nearness, spelling_vectors
+from augbench.export.familiarity import nearness, spelling_vectors, trust
 from augbench.text.rewriting import REWRITES
 
 FORMAT = 4
@@ -115,7 +115,7 @@ class Predictor:
         labels = Decision(self._card.get("threshold"), self._card.get("boosts"))(probabilities)
         accepted = np.full(len(labels), min_accuracy is None)
         if level:
-            accepted = near & (sureness(probabilities, labels) >= level["sureness"])
+            accepted = trust(sureness(probabilities, labels), near, self._known) >= level["trust"]
         elif min_accuracy is not None:
             warnings.warn(self.promise(min_accuracy), stacklevel=2)
         names = self.classes_
@@ -145,10 +145,10 @@ class Predictor:
     def _scored(
         self, texts: Iterable[str], translations: Iterable[str] | None, checked: bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The probabilities and, if `checked`, whether each text lies near some training row."""
+        """The probabilities and, if `checked`, how near each text lies to some training row."""
         texts = text_list(texts)
         others = self._translations(texts, translations)
-        found, near = [np.empty((0, len(self.classes_)), np.float32)], [np.empty(0, bool)]
+        found, near = [np.empty((0, len(self.classes_)), np.float32)], [np.empty(0)]
         for start in range(0, len(texts), TEXTS_AT_ONCE):
             part = slice(start, start + TEXTS_AT_ONCE)
             read = self._preprocessed(texts[part], others[part])
@@ -156,7 +156,7 @@ class Predictor:
             found.append(self._probabilities(read, vectors))
             if checked:
                 frozen = vectors[: self._card["frozen_encoders"]] or [spelling_vectors(texts[part])]
-                near.append(nearness(frozen, self._known) >= self._card["least_nearness"])
+                near.append(nearness(frozen, self._known))
         probabilities, several = np.concatenate(found), self._weights.multi_label
         if (sharpness := self._card.get("sharpness", 1)) != 1:
             probabilities = activated(sharpness * logits_of(probabilities, several), several)

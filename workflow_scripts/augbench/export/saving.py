@@ -4,8 +4,6 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from augbench.classifiers.saving import save_weights
 from augbench.classifiers.weights import Weights
 from augbench.common.errors import UserError
@@ -15,25 +13,10 @@ from augbench.engines.pooling import unit_length
 from augbench.engines.ready import CONVERTED, READING, TOKENIZER, ReadyEncoder
 from augbench.engines.settings import EncoderSettings
 from augbench.export.card import TRANSLATOR, Card
-from augbench.export.familiarity import placed
 from augbench.export.runtime import CARD, READY, WEIGHTS, encoders_in
 from augbench.export.standalone import write_script
 from augbench.storage import atomic
 from augbench.storage.downloads.models import find_model
-
-MOST_LANDMARKS = 4000
-#: A text is refused if it lies further out than all but this share of the training rows.
-OUTLYING = 0.02
-
-
-def landmarks(vectors: Sequence[np.ndarray], units: np.ndarray) -> tuple[Weights, float]:
-    """Of some training rows: what `nearness` needs, and the least that counts as near."""
-    arrays = {f"centre{n}": unit_length(own).mean(axis=0) for n, own in enumerate(vectors)}
-    places = placed(vectors, arrays)
-    # A new text has no duplicate among them either.
-    nearest = np.where(units == units[:, None], -1, places @ places.T).max(axis=1)
-    arrays["landmarks"] = places.astype(np.float16)
-    return Weights(arrays), float(np.quantile(nearest, OUTLYING))
 
 
 def save_model(card: Card, weights: Sequence[Weights], folder: Path, scratch: Path) -> None:

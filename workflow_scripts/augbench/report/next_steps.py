@@ -61,8 +61,8 @@ def more_texts(findings: Findings) -> str:
     if not findings.summary.exported.classifier.standing:
         return ""
     return (
-        "Texts without labels may help too, with --unlabelled FILE. On other data with 100 labels, "
-        "2,000 of them changed the score by −2.5 to +3 points."
+        "Texts without labels may help too, with `--unlabelled FILE`. On other data with 100 "
+        "labels, 2,000 of them changed the score by −2.5 to +3 points."
     )
 
 

@@ -1,9 +1,11 @@
 """Fills the report's templates. Everything that they are given is escaped."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from augbench import __version__
 from augbench.common.progress import duration
@@ -11,6 +13,11 @@ from augbench.report import figures, leakage, next_steps, numbers, robustness, s
 from augbench.report.bench import Bench
 from augbench.report.findings import Findings
 from augbench.study.schema import Study
+
+
+def _with_code(text: str) -> Markup:
+    """The terminal's backticks, as markup. All else is escaped."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
 
 
 def render(
@@ -32,6 +39,7 @@ def render(
     templates.filters.update(
         percent=numbers.percent, points=numbers.points, duration=duration, count="{:,}".format
     )
+    templates.filters.update(code=_with_code)
     templates.globals.update(
         figures=figures, leakage=leakage, next_steps=next_steps, wording=wording
     )

@@ -40,5 +40,7 @@ def with_typing_errors(summary: Summary, useful_gain: float) -> str:
         tried = any(
             own.arm.augmenter and own.arm.augmenter.name == "typos" for own in summary.results
         )
-        words += " If your texts have such errors, add `typos` to the augmenters." * (not tried)
+        words += " To see if training on such errors helps, add `typos` to the augmenters." * (
+            not tried
+        )
     return words

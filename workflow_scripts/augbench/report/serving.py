@@ -19,7 +19,7 @@ def when_sure(expectation: Expectation) -> str:
     asked = max(own for own in found if own <= 0.95)
     return (
         f"At an accuracy of {asked:.0%} it can take {found[asked].share:.0%} of rows, and leave "
-        f"the rest to you: predict with --min-accuracy {asked}."
+        f"the rest to you: predict with `--min-accuracy {asked}`."
     )
 
 
@@ -30,6 +30,7 @@ def against_last(expectation: Expectation) -> str:
     call = "better" if own.low > 0 else "worse" if own.high < 0 else "not clearly different"
     return (
         f"Against the last model, this one is {call}. Of the {own.rows:,} rows that were added "
-        f"since, the last gets {percent(own.last)} right, and this one {percent(own.new)} without "
-        f"having seen them (95% interval of its lead: {points(own.low)} to {points(own.high)})."
+        f"since, the last gets {percent(own.last)} right and this one {percent(own.new)} (95% "
+        f"interval of its lead: {points(own.low)} to {points(own.high)}). For that test it was "
+        f"trained on only {expectation.shuffled.trained_rows:,} rows, so it may be better."
     )

@@ -22,6 +22,7 @@ from augbench.report.robustness import with_typing_errors
 from augbench.report.serving import against_last, when_sure
 from augbench.study.arms import Arm
 from augbench.study.schema import Study
+from augbench.transforms.augmenters.self_training import SelfTraining
 from augbench.transforms.base import Cause
 
 
@@ -66,11 +67,24 @@ def protocol(design: Evaluation) -> str:
 
 def headline(findings: Findings, useful_gain: float) -> Headline:
     head = on_augmentation(findings.summary, useful_gain)
+    head = head._replace(evidence=head.evidence + _with_fewer_labels(findings.summary))
     if findings.expectation.quote.beats_majority:
         return head
     answer = f"No model is shown to beat the majority class. {head.answer}"
     action = "Do not rely on the exported model: check the labels, or label more rows."
     return Headline("hurts", answer, head.evidence, action)
+
+
+def _with_fewer_labels(summary: Summary) -> str:
+    """A sweep's headline is that of its largest size."""
+    found = []
+    for size, results in summary.smaller.items():
+        helping = [r for r in results if r.credit is Cause.AUGMENTER and r.arm.is_candidate]
+        if best := max(helping, key=lambda result: result.score, default=None):
+            found.append(
+                f" With {size:,} labels, {trained_with(best)} helps ({points(best.gain)})."
+            )
+    return "".join(found)
 
 
 def on_augmentation(summary: Summary, useful_gain: float) -> Headline:
@@ -191,7 +205,9 @@ def _action(summary: Summary, something_helps: bool) -> str:
     if summary.result(choice).verdict == HELPS:
         return f"Use the exported model, which is trained with {kept}."
     if summary.exported.standing:
-        return f"Use the exported model. It keeps {kept}, which gains on most other data sets."
+        is_taught = isinstance(summary.exported.augmenter, SelfTraining)
+        source = "unlabelled texts" if is_taught else "classes' names"
+        return f"Use the exported model. It also learns from your {source}, which usually pays."
     return f"Use the exported model. It is trained with {kept}, which led, though not beyond doubt."
 
 
@@ -201,7 +217,7 @@ def recipe(summary: Summary) -> str:
     if not arm.augmenter:
         return arm.classifier.summary()
     added = arm.augmenter.summary()
-    return f"{arm.classifier.summary()} {arm.augmenter.id} {added[:1].lower()}{added[1:]}"
+    return f"{arm.classifier.summary()} `{arm.augmenter.id}` {added[:1].lower()}{added[1:]}"
 
 
 def quoted(quote: Quote) -> dict[Metric, float]:

@@ -14,6 +14,8 @@ STARTING, HANDLING_A_ROW, ENCODING_A_TOKEN, GENERATING_A_TOKEN = 2, 2e-4, 1.5e-4
 CURVE_FITS = 8
 # Seconds of a blend's fit, for its number of texts to the power 1.5.
 BLENDING = 4e-6
+# Seconds to load, save and convert the encoder of each tuned fit.
+CONVERTING = 4
 TRAINING_A_TOKEN = {
     "tuned": 1.3e-3,
     "tuned_blend": 1.3e-3,
@@ -95,7 +97,8 @@ def _fit_seconds(model: Classifier, rows: int, size: Size, growth: float) -> flo
     if isinstance(model, SteppedClassifier) and model.name in TRAINING_A_TOKEN:
         updates = model.budget_for(rows).updates
         read = updates * model.batch if updates else model.epochs * rows * growth
-        depth = _depth(model.encoder) if isinstance(model, Tuned) else 1
+        depth = _depth(model.encoder) * (1 - model.frozen) if isinstance(model, Tuned) else 1
+        seconds += CONVERTING * isinstance(model, Tuned)
         # A pass forwards, over all rows, is a third of a training pass.
         seconds += depth * TRAINING_A_TOKEN[model.name] * size.tokens * (read + size.rows / 3)
     return seconds

@@ -5,11 +5,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.expectation import Expectation
 from augbench.experiment.fits import FoldModel
+from augbench.experiment.outcomes import ArmPredictions
 from augbench.export.card import Card
 from augbench.export.familiarity import spelling_vectors
-from augbench.export.saving import MOST_LANDMARKS, landmarks, save_model
+from augbench.export.promises import MOST_LANDMARKS, accepting
+from augbench.export.saving import save_model
 from augbench.storage import atomic
 from augbench.study.recipe import Recipe
 from augbench.study.schema import Study
@@ -23,15 +26,17 @@ def export(
     study: Study,
     recipe: Recipe,
     model: FoldModel,
-    sharpness: float,
+    tested: Design,
+    outcome: ArmPredictions,
     expectation: Expectation,
 ) -> None:
+    """`outcome` calibrates it, and adds its levels to the `expectation`."""
     classifier, read = model.arm.classifier, files.receipt("read")
-    expected, decided = expectation.quote, model.decided.sharpened(sharpness)
+    expected, decided = expectation.quote, model.decided.sharpened(outcome.sharpness)
     rows = np.random.default_rng(0).permutation(len(files.rows))[:MOST_LANDMARKS]
     frozen = _frozen_vectors(model, rows)
     vectors = frozen or [spelling_vectors(files.rows["text"].iloc[rows].tolist())]
-    known, least_nearness = landmarks(vectors, files.splits.units[rows])
+    known, expectation.levels = accepting(tested, outcome, rows, vectors)
     with TemporaryDirectory(prefix=atomic.DRAFT, dir=files.output(layout.SPLITS).parent) as folder:
         portable = classifier.portable(model.weights, Path(folder).absolute())
         card = Card(
@@ -39,9 +44,8 @@ def export(
             label_type=read["label_type"],
             threshold=decided.threshold,
             boosts=decided.boosts,
-            sharpness=sharpness,
+            sharpness=outcome.sharpness,
             levels=expectation.levels,
-            least_nearness=least_nearness,
             frozen_encoders=len(frozen),
             classifier=portable.classifier,
             preprocessing=by_scope(for_language(recipe.steps, files.language))[0]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from augbench.classifiers.base import Classifier
+from augbench.study.arms import NONE
 from augbench.workflow import layout, machine
 from augbench.workflow.costs import Cost, Size, cost_of
 from augbench.workflow.plan import Job, Plan
@@ -53,7 +54,11 @@ class Needs:
         def threads(wildcards: Any) -> int:
             job = dict(wildcards.items())
             costly = any(model.costly for model in self._classifiers(stage, job))
-            wide = self.widest if stage == "export" else self.wide
+            # With one data set, nothing else can run beside these two.
+            is_first = (
+                stage == "encode" and job["augmenter"] == NONE and len(self.study.datasets) == 1
+            )
+            wide = self.widest if stage == "export" or is_first else self.wide
             return wide if costly or self._runs_model(stage, job) else 1
 
         return threads

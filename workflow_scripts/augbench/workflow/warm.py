@@ -18,19 +18,17 @@ FOLDER_VARIABLE, SERVE, SUCCESS = "AUGBENCH_WARM", "--serve", b"0"
 THREAD_VARIABLES = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMEXPR")]
 #: A fork copies only its own thread, so a server must have no other. Importing Arrow starts one.
 ONE_THREAD = {"JE_ARROW_MALLOC_CONF": "background_thread:false"}
-JUDGING = ("scipy.stats",)
 #: torch's optimisers import its compiler, which takes longer than a small fit.
 NETWORKS = ("augbench.classifiers.training", "torch._dynamo")
 #: What a stage or a classifier imports only when it runs.
 IMPORTS = {
-    **dict.fromkeys(("aggregate", "export"), JUDGING),
     **dict.fromkeys(("bilstm", "textcnn", "consensus"), NETWORKS),
     "tfidf": ("sklearn.feature_extraction.text", "sklearn.linear_model"),
     "linear": ("scipy.optimize",),
     "mlp": ("augbench.classifiers.stacked",),
 }
 #: What nearly every study needs on one thread, to load while its data is being read.
-AHEAD = (f"{__package__}.job", f"{__package__}.stages.train", *JUDGING)
+AHEAD = (f"{__package__}.job", f"{__package__}.stages.train")
 
 
 def start(threads: Iterable[int], environment: dict[str, str]) -> list[object]:

@@ -3,6 +3,8 @@
 import numpy as np
 from pydantic import BaseModel
 
+from augbench.experiment.analysis.intervals import wilson
+
 # Fewer rows can all be right by luck.
 LEAST_UNITS, STEPS = 20, 100
 # The accuracy that is promised lies this many standard errors under the one that was seen.
@@ -10,23 +12,21 @@ CAUTION = 1.0
 
 
 class Level(BaseModel):
-    #: Answers that are at least this sure are right at least so often, and are this share of all.
-    sureness: float
+    #: Answers with at least this trust are right at least so often, and are this share of all.
+    trust: float
     accuracy: float
     share: float
 
 
-def levels_of(sureness: np.ndarray, right: np.ndarray, units: int) -> list[Level]:
+def levels_of(trust: np.ndarray, right: np.ndarray, units: int) -> list[Level]:
     """By falling share and rising accuracy. Repeats may hold each of the `units` several times."""
     found = list[Level]()
-    for least in [0, *np.quantile(sureness, np.arange(1, STEPS) / STEPS).tolist()]:
-        taken = sureness >= least
+    # An answer without any trust is never taken.
+    for least in np.quantile(trust, np.arange(STEPS) / STEPS).clip(1e-12).tolist():
+        taken = trust >= least
         if (count := units * taken.mean()) < LEAST_UNITS:
             break
-        # The lower end of Wilson's interval.
-        seen, doubt = right[taken].mean(), CAUTION**2 / count
-        margin = np.sqrt(doubt * seen * (1 - seen) + doubt**2 / 4)
-        accuracy = (seen + doubt / 2 - margin) / (1 + doubt)
+        accuracy = wilson(right[taken].mean(), count, CAUTION)[0]
         if not found or accuracy > found[-1].accuracy:
-            found.append(Level(sureness=least, accuracy=accuracy, share=taken.mean()))
+            found.append(Level(trust=least, accuracy=accuracy, share=taken.mean()))
     return found

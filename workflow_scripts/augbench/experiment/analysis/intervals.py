@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from augbench.corpus.labels import Metric
 from augbench.corpus.splits import Splits
@@ -61,6 +61,13 @@ class Estimate:
         return float(stdtr(self.degrees, -abs(self.mean) / self.error))
 
 
+def wilson(share: float, count: float, errors: float) -> tuple[float, float]:
+    """The interval of so many standard errors. scipy's takes only whole counts."""
+    doubt = errors**2 / count
+    middle, margin = share + doubt / 2, (doubt * share * (1 - share) + doubt**2 / 4) ** 0.5
+    return (middle - margin) / (1 + doubt), (middle + margin) / (1 + doubt)
+
+
 @dataclass(frozen=True)
 class Design:
     """The rows that each split is scored on."""
@@ -94,12 +101,8 @@ class Design:
 
     def score_interval(self, score: Estimate) -> tuple[float, float]:
         """At least Wilson's interval, which unlike the error does not vanish at a perfect score."""
-        from scipy.stats import binomtest
-
-        wilson = binomtest(round(score.mean * self.tested), self.tested).proportion_ci(
-            method="wilson"
-        )
-        return max(min(score.low, wilson.low), 0), min(max(score.high, wilson.high), 1)
+        low, high = wilson(score.mean, self.tested, float(ndtri(0.975)))
+        return max(min(score.low, low), 0), min(max(score.high, high), 1)
 
     @cached_property
     def tested(self) -> int:

@@ -8,7 +8,6 @@ from augbench.corpus.splits import TEST, TRAIN, VALIDATION, Split, Splits
 from augbench.experiment.analysis.intervals import Design
 from augbench.experiment.expectation import (
     Expectation,
-    accepting,
     falls,
     folds_of_all_rows,
     split_by_time,
@@ -62,7 +61,6 @@ def run(files: Files, study: Study) -> dict:
                 tested, telling = newest, found[arm]
         else:
             notes.append("The dates leave too few rows to test on the newest, and are not used.")
-    expectation.levels = accepting(tested, telling)
     expectation.comparison = compared(files, splits, outcomes[arm])
 
     # Without validation rows no checkpoint was chosen, and the last one is meant.
@@ -78,7 +76,7 @@ def run(files: Files, study: Study) -> dict:
     [model] = trainer.train([arm], [Split.training_on(np.arange(rows))])
     threshold = median(each) if (each := outcomes[arm].thresholds) else None
     decided = model.decided._replace(threshold=threshold)
-    export(files, study, recipe, model._replace(decided=decided), telling.sharpness, expectation)
+    export(files, study, recipe, model._replace(decided=decided), tested, telling, expectation)
     remember_rows(files)
     atomic.write_text(files.output(layout.EXPECTATION), expectation.model_dump_json())
     return {"notes": notes}
