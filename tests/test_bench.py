@@ -15,6 +15,7 @@ from augbench.corpus.splits import make_splits
 from augbench.experiment.overall import head_to_head, overall
 from augbench.experiment.summary import summarise
 from augbench.report.latex import escaped
+from augbench.report.page import _with_code
 from augbench.report.robustness import with_typing_errors
 from augbench.text.misspelling import misspelt
 from tests import made
@@ -73,6 +74,10 @@ def test_robustness_is_praised_only_where_it_costs_nothing(clean_errors, is_free
     words = with_typing_errors(summarise(outcomes, labels, splits, "accuracy", 0.02), 0.02)
     assert "is 70.0%, against 90.0%" in words
     assert ("export: {classifier: a, augmenter: typos}" in words) == is_free
+
+
+def test_the_page_marks_code_and_escapes_all_else():
+    assert _with_code("<b> `<i>`") == "&lt;b&gt; <code>&lt;i&gt;</code>"
 
 
 def test_users_names_stay_text_in_latex():

@@ -147,7 +147,7 @@ def test_an_exported_model_translates_raw_text_itself(tmp_path, tiny_marian, tin
         classifiers=[CONSENSUS | {"variant": "multichannel"}],
         augmenters=["rd"],
         copies=[1],
-        evaluation=ONCE,
+        evaluation=ONCE | {"repeats": 1},
     )
     printed, results = made.augbench("run", file, "--cores", 2), tmp_path / "results"
     assert "for 'en' are vectors.txt" in printed and "for 'nl' are trained on each fit's" in printed

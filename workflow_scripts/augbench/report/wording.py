@@ -205,9 +205,10 @@ def _action(summary: Summary, something_helps: bool) -> str:
     if summary.result(choice).verdict == HELPS:
         return f"Use the exported model, which is trained with {kept}."
     if summary.exported.standing:
-        is_taught = isinstance(summary.exported.augmenter, SelfTraining)
-        source = "unlabelled texts" if is_taught else "classes' names"
-        return f"Use the exported model. It also learns from your {source}, which usually pays."
+        source = "classes' names, which usually pays"
+        if isinstance(summary.exported.augmenter, SelfTraining):
+            source = "unlabelled texts, which pays more often than not"
+        return f"Use the exported model. It also learns from your {source}."
     return f"Use the exported model. It is trained with {kept}, which led, though not beyond doubt."
 
 
