@@ -63,12 +63,11 @@ def augment(
         raise UserError(
             f"There are {counted(len(texts), 'text')} but {counted(len(labels), 'label')}."
         )
-    for kind, given in (("Text", texts), ("Label", labels)):
-        if broken := [position for position, own in enumerate(given) if _is_broken(own)]:
-            raise UserError(
-                f"{kind} {some(broken)} has a lone surrogate, as left by cutting through an "
-                "emoji. Remove it."
-            )
+    if broken := [position for position, own in enumerate(labels) if _is_broken(own)]:
+        raise UserError(
+            f"Label {some(broken)} has a lone surrogate, as left by cutting through an emoji. "
+            "Remove it."
+        )
     rows = pd.DataFrame({"row_id": range(len(texts)), "text": texts, "label": labels})
     parts, notes = augmented(augmenter, rows, copies, seed, language, device)
     for note in notes:

@@ -61,10 +61,9 @@ class Decision(NamedTuple):
 
     def __call__(self, probabilities: np.ndarray) -> np.ndarray:
         boosted = probabilities * np.array(self.boosts) if self.boosts else probabilities
-        if self.threshold is None:
-            return boosted.argmax(axis=1)
-        chances = boosted / (boosted + 1 - probabilities) if self.boosts else probabilities
-        return chances >= self.threshold
+        if self.threshold is not None and self.boosts:
+            boosted = boosted / (boosted + 1 - probabilities)
+        return decided(boosted, self.threshold)
 
     def sharpened(self, factor: float) -> "Decision":
         """The same decision, for probabilities whose logits were multiplied by the factor."""
@@ -109,5 +108,5 @@ def _by_rarity(labels: np.ndarray) -> np.ndarray:
 def sureness(probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """The chance that a row's answer is right: with several labels, all of them."""
     if labels.ndim == 1:
-        return probabilities[np.arange(len(labels)), labels]
+        return confidence(probabilities, labels)
     return np.where(labels, probabilities, 1 - probabilities).prod(axis=1)

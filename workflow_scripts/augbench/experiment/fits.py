@@ -169,12 +169,13 @@ class Trainer:
     def _validated(self, pool: RowPool, jobs: list[_Job]) -> list[_Job]:
         """Settles what validation rows choose, for the fits that then train on those rows too."""
         classifier, trials, jobs = jobs[0].arm.classifier, {}, list(jobs)
-        chooses = classifier.validates or (pool.multi_label and not self.threshold)
+        if not (classifier.validates or (pool.multi_label and not self.threshold)):
+            return jobs
         for place, job in enumerate(jobs):
             apart = ~np.isin(pool.sources[job.rows], job.split.validation).any(axis=1)
             losses = None if job.losses is None else job.losses[apart]
             trial = job._replace(rows=job.rows[apart], losses=losses)
-            if not chooses or not (pool.copy[trial.rows] == 0).any():
+            if not (pool.copy[trial.rows] == 0).any():
                 continue
             # A second fit of a costly classifier is worth less than its minutes.
             if apart.all() or classifier.costly:

@@ -41,12 +41,12 @@ def gains_figure(tables: dict[str, pd.DataFrame]) -> Figure:
 
 
 @rc_context(STYLE)
-def sweep_figure(tables: dict[str, pd.DataFrame], columns: int = PANELS_A_ROW) -> Figure:
+def sweep_figure(tables: dict[str, pd.DataFrame]) -> Figure:
     """A panel for each table, with a line for each of the arms that gain most overall."""
     every = pd.concat(tables.values()).assign(arm=lambda own: arm_names(own))
     means = _leading(every, len(every)).groupby("arm")["gain"].mean()
     arms = means.nlargest(MOST_LINES).index
-    columns = 2 if len(tables) == 4 and columns > 2 else min(columns, len(tables))
+    columns = 2 if len(tables) == 4 else min(PANELS_A_ROW, len(tables))
     rows = math.ceil(len(tables) / columns)
     figure = Figure((min(WIDTH, 3.6 * columns), 2.1 * rows + 0.2 * len(arms)))
     lines = {}

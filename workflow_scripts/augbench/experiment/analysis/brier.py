@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from augbench.corpus.labels import Metric, class_sizes
+from augbench.corpus.labels import Metric, class_sizes, confidence
 from augbench.experiment.analysis.decisions import LEAST_ROWS
 
 
@@ -17,5 +17,5 @@ def class_weights(labels: np.ndarray, metric: Metric, classes: int) -> np.ndarra
 def row_losses(probabilities: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
     if labels.ndim == 2:
         return ((probabilities - labels) ** 2 @ weights / len(weights)).astype(np.float32)
-    right = probabilities[np.arange(len(labels)), labels]
+    right = confidence(probabilities, labels)
     return (weights[labels] * ((probabilities**2).sum(axis=1) - 2 * right + 1)).astype(np.float32)
