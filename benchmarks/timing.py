@@ -10,6 +10,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 
 from augbench.corpus.labels import class_numbers
 from augbench.corpus.rows import read_rows
@@ -20,9 +21,12 @@ from augbench.storage.downloads.gensim_environment import gensim_python
 from augbench.study.schema import Dataset
 
 
-def rows_of(dataset: str):
+def rows_of(dataset: str, part: str = "path"):
+    """`part` may also be `test`, which has no rows in most data sets."""
     origin = Dataset(**catalog()[dataset].read)
-    return read_rows(table_of(dataset, origin.path), origin).frame
+    if not (file := getattr(origin, part)):
+        return pd.DataFrame(columns=["text", "label"])
+    return read_rows(table_of(dataset, file), origin).frame
 
 
 def labelled(dataset: str, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -28,12 +28,13 @@ augmenters:
 
 copies: [1, 3]
 keep: [1.0, 0.75, 0.5]
-sequences: [vanilla, adf, adm, ada, cl, randcl, anticl, ccl, mccl]
+sequences: [vanilla, adf, adm, ada, cl, randcl, anticl, ccl, mccl, short]
+# As in the paper's pseudocode, 30 rounds, which are 16.5 passes. `short` trains plainly for as long.
+curriculum: {count: rounds}
 
-# Equal epochs and final weights. For equal presentations at one copy, use
-# {budget: updates, epochs: 60}.
+# Equal epochs and final weights. To give every arm the baseline's updates, use `budget: updates`.
 classifiers:
   - {name: mlp, budget: epochs, epochs: 30, input_length: null}
-evaluation: {train: 48, test: 204, repeats: 5, resample: false, twice_real: true, validation: 0, noisy: false}
+evaluation: {train: 48, test: 204, repeats: 5, resample: false, twice_real: true, validation: 0, noisy: false, epoch_audit: true}
 metric: accuracy
 learning_curve: false

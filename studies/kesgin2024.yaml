@@ -14,7 +14,7 @@ datasets:
   tweet_eval_offensive: {sample: 6000}
   twitsent:
     sample: 5000
-    evaluation: {train: 500, test: 4000, repeats: 20, resample: false, twice_real: true, validation: 0, noisy: false}
+    evaluation: {train: 500, test: 4000, repeats: 20, resample: false, twice_real: true, validation: 0, noisy: false, epoch_audit: true}
   yahoo: {sample: 6000}
 
 preprocessing: [lower, {name: truncate, characters: 300}]
@@ -38,12 +38,13 @@ augmenters:
 
 copies: [1, 3]
 keep: [1.0, 0.75, 0.5]
-sequences: [vanilla, adf, adm, ada, cl, randcl, anticl, ccl, mccl]
+sequences: [vanilla, adf, adm, ada, cl, randcl, anticl, ccl, mccl, short]
+# As in the paper's pseudocode, 30 rounds, which are 16.5 passes. `short` trains plainly for as long.
+curriculum: {count: rounds}
 
-# Equal epochs and final weights. For equal presentations at one copy, use
-# {budget: updates, epochs: 60}.
+# Equal epochs and final weights. To give every arm the baseline's updates, use `budget: updates`.
 classifiers:
   - {name: mlp, budget: epochs, epochs: 30, input_length: null}
-evaluation: {train: 1000, test: 4000, repeats: 20, resample: false, twice_real: true, validation: 0, noisy: false}
+evaluation: {train: 1000, test: 4000, repeats: 20, resample: false, twice_real: true, validation: 0, noisy: false, epoch_audit: true}
 metric: accuracy
 learning_curve: false

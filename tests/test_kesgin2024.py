@@ -27,7 +27,6 @@ from tests.arms import arm, pools_of
 from tests.test_experiment import folds_of
 
 LABELS = np.arange(200) % 2
-#: One copy of each of 200 rows; every fourth copy has the wrong label.
 
 
 def trainer_of(pool, seed=0):
@@ -42,6 +41,7 @@ def pool_of(features, labels, copied_labels=()):
     return RowPool(features[sources].astype(np.float32), targets, sources[:, None], copy, copy > 0)
 
 
+#: One copy of each of 200 rows; every fourth copy has the wrong label.
 POOL = pool_of(
     np.random.default_rng(0).normal(size=(200, 4)) + 3 * LABELS[:, None] - 1.5,
     LABELS,
@@ -81,7 +81,7 @@ def test_each_scorer_is_trained_once_and_on_the_right_rows(monkeypatch):
     )
     arms = [arm(NETWORK, "x", sequence=name) for name in sequences.SEQUENCES]
     results = {own.arm.schedule.sequence: own for own in train(*arms, baselines=[real])}
-    assert len(fits) == len(results) == 9
+    assert len(fits) == len(results) == 10
 
     pool, rows, mixed = POOL, results["vanilla"].rows, results["vanilla"].weights
     for name, scorer in {"cl": mixed, "anticl": mixed, "ccl": mixed, "mccl": real}.items():
@@ -98,6 +98,23 @@ def test_without_artificial_rows_mccl_is_ccl_and_adf_is_the_baseline():
     }
     np.testing.assert_allclose(found["mccl"], found["ccl"], atol=1e-6)
     np.testing.assert_allclose(found["adf"], found["vanilla"], atol=1e-6)
+
+
+@pytest.mark.parametrize("sequence", ["vanilla", "ccl"])
+def test_the_epoch_audit_is_the_best_of_fits_that_stop_at_each_epoch(sequence):
+    noisy = replace(POOL, features=POOL.features + np.random.default_rng(1).normal(0, 4, (400, 4)))
+    trainer, scores = trainer_of(replace(noisy, features=noisy.features.astype(np.float32))), []
+    split = replace(SPLIT, validation=SPLIT.validation[:0])
+    own = arm(NETWORK.model_copy(update={"budget": "epochs", "epochs": 6}), sequence=sequence)
+    [plain], [audited] = (replace(trainer, peeks=p).train([own], [split]) for p in (False, True))
+    lesson = sequences.Lesson(*np.zeros((2, len(split.train)), int), np.ones(len(split.train)))
+    budget, rng, ends = sequences.Budget(32, 6), np.random.default_rng(0), []
+    sequences.batches(sequence, lesson, budget, sequences.Curriculum(), rng, ends=ends)
+    for updates in ends:
+        [stopped] = replace(trainer, fixed={own: updates}).train([own], [split])
+        scores.append((stopped.test.argmax(1) == LABELS[split.test]).mean())
+    assert audited.best_peek == pytest.approx(max(scores)) and len(set(scores)) > 1
+    assert plain.best_peek is None and np.array_equal(plain.test, audited.test)
 
 
 def test_mixup_blends_vectors_and_labels_of_training_rows_only(tiny_bert):
@@ -135,7 +152,7 @@ def test_the_presets_hold_the_whole_grid_in_few_jobs(name, datasets):
         row["dataset"] for row in PAPERS["kesgin2024"].published("heatmap")
     }
     grid = Plan(study).grids["rotten_tomatoes"]["mlp", "gpt2"]
-    assert len(study.datasets) == datasets and len(grid.arms()) == 2 * 3 * 9
+    assert len(study.datasets) == datasets and len(grid.arms()) == 2 * 3 * 10
     assert len(Plan(study).receipts()) < 50 * datasets
 
 
@@ -151,12 +168,15 @@ def test_a_study_in_the_papers_protocol(tmp_path, tiny_bert, tiny_gpt2, tiny_vec
         ],
         "encoder": tiny_bert,
         "copies": [1],
+        "sequences": ["vanilla", "adm", "cl", "ccl", "mccl", "short"],
         "output": "results",
     }
     settings["evaluation"] |= {"train": 30, "test": 60, "repeats": 3}
     made.augbench("run", made.write_study(tmp_path, **settings), "--cores", 2)
     board = pd.read_csv(tmp_path / "results" / "leaderboard.csv")
-    assert len(board) == 4 * 3 * 9 + 9 + 6 + 1
+    assert len(board) == 4 * 3 * 6 + 6 + 5 + 1
+    audit = pd.read_csv(tmp_path / "results" / "epoch_audit.csv")
+    assert len(audit) == len(board) and (audit["best_epoch_score"] >= audit["score"] - 1e-9).all()
     assert (
         len(pd.read_parquet(tmp_path / "results" / "augmented" / "emotion" / "gpt2.parquet")) == 30
     )
@@ -166,5 +186,13 @@ def test_a_study_in_the_papers_protocol(tmp_path, tiny_bert, tiny_gpt2, tiny_vec
     page = (tmp_path / "results" / "report.html").read_text()
     assert all(
         part in page
-        for part in ("(Table 3)", "(Table 4)", "(Table 6)", "(Figure 1)", "10–0", "2477000")
+        for part in (
+            "(Table 3)",
+            "(Table 4)",
+            "(Table 6)",
+            "(Figure 1)",
+            "10–0",
+            "2477000",
+            "Epoch audit",
+        )
     )

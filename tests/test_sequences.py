@@ -80,3 +80,14 @@ def test_the_filter_keeps_real_rows_and_the_lowest_losses_with_ties_by_order():
     artificial, losses = np.arange(7) >= 2, np.array([9, 9, 0.5, 0.1, 0.5, 3, 0.5])
     assert survivors(artificial, losses, 0.5).tolist() == [0, 1, 2, 3]
     assert survivors(artificial, losses, 0.75).tolist() == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(("count", "passes"), [("rounds", 16.5), ("passes", 30)])
+def test_short_takes_the_updates_of_ccl_and_favours_no_row(count, passes):
+    ends = {"ccl": [], "short": []}
+    for name, own in ends.items():
+        order = batches(name, LESSON, Budget(32, 30), Curriculum(count=count), RNG, ends=own)
+        assert own[-1] == len(order)
+    assert ends["short"] == ends["ccl"] and ends["ccl"][:3] == [16, 48, 111]
+    times = np.bincount(shown("short", count=count))
+    assert times.mean() == passes and np.ptp(times) <= 1

@@ -88,6 +88,8 @@ def test_the_controls_share_the_first_stage_and_change_nothing():
     np.testing.assert_equal(found["no_consensus"], unguided)
     twins = replace(pool, features=pool.features[:, [0, 0]])
     np.testing.assert_equal(found["two_sources"], fitted(model, twins, fit).probabilities)
+    cheap = fitted(model.model_copy(update={"controls": False}), pool, replace(fit, controls=True))
+    np.testing.assert_equal(cheap.controls, {name: found[name] for name in list(ABLATIONS)[:3]})
     refit = fitted(model, pool, replace(fit, validation=NOTHING, fixed=result.chosen))
     np.testing.assert_allclose(refit.probabilities, result.probabilities, atol=1e-6)
 

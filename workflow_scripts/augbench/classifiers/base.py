@@ -43,6 +43,8 @@ class FitRequest:
     balanced: bool = False
     #: Features of further rows that the caller will ask for; see `FitOutput.further`.
     further: Any = None
+    #: For the epoch audit: the test rows, and what gives the updates after which to score them.
+    peeks: tuple[np.ndarray, Callable[[], list[int]]] | None = None
 
 
 class Stopping(NamedTuple):
@@ -65,6 +67,8 @@ class FitOutput:
     first_half: "FitOutput | None" = None
     #: The probabilities of the request's `further` rows, if they would cost more from the weights.
     further: np.ndarray | None = None
+    #: The highest accuracy at any of the request's `peeks`. It changes nothing else.
+    best_peek: float | None = None
 
 
 class Portable(NamedTuple):

@@ -47,7 +47,7 @@ class Consensus(TextCnn):
     consensus: NonNegativeFloat = 1.0
     #: The fusion head's units.
     hidden: PositiveInt = 300
-    #: Whether the baseline also fits the controls, which takes over twice as long.
+    #: Whether the baseline also fits λ = 0 and two source branches, which takes twice as long.
     controls: bool = True
     reads = "pairs"
     ablations = ABLATIONS
@@ -75,14 +75,13 @@ class Consensus(TextCnn):
             other = self.branch(words[1], self.view_vectors, pool, second, place)
             network, chosen, found = self._joined([source, other], pool, joint)
             controls = {}
-            if fit.controls and self.controls:
+            if fit.controls:
                 alone = [b.network.probabilities(b.inputs[fit.scored]) for b in (source, other)]
+                controls = {SOURCE: alone[0], TRANSLATION: alone[1], AVERAGE: np.mean(alone, 0)}
+            if fit.controls and self.controls:
                 twin = self.branch(words[0], self.vectors, pool, second, place)
                 unguided = self.model_copy(update={"consensus": 0.0})
-                controls = {
-                    SOURCE: alone[0],
-                    TRANSLATION: alone[1],
-                    AVERAGE: np.mean(alone, axis=0),
+                controls |= {
                     NO_CONSENSUS: unguided._joined([source, other], pool, joint)[2],
                     TWO_SOURCES: self._joined([source, twin], pool, joint)[2],
                 }

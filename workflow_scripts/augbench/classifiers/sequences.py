@@ -1,12 +1,12 @@
-"""Which rows a model sees, and in which order: the nine training sequences.
+"""Which rows a model sees, and in which order: the training sequences.
 
-They follow Kesgin and Amasyali (2024). All work on positions in a fit's rows, so they serve
-every classifier that trains by steps.
+All but `short` follow Kesgin and Amasyali (2024). All work on positions in a fit's rows,
+so they serve every classifier that trains by steps.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import accumulate, chain, cycle, islice
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -29,7 +29,7 @@ class Sequence(NamedTuple):
     @property
     def is_curriculum(self) -> bool:
         """Whether it differs from plain training even with no artificial rows."""
-        return not self.phases or self.phases[0] in ("easy", "hard", "random")
+        return not self.phases or self.phases[0] in ("easy", "hard", "random", "short")
 
 
 SEQUENCES = {
@@ -44,6 +44,9 @@ SEQUENCES = {
     "anticl": Sequence("The hard part of each class, then all rows.", ("hard", "mixed"), "mixed"),
     "ccl": Sequence("Samples that grow and shrink in cycles and favour easy rows.", (), "mixed"),
     "mccl": Sequence("As ccl, with ease judged by a model of the real rows alone.", (), "real"),
+    "short": Sequence(
+        "Plain training with only as many updates as ccl, as its control.", ("short",)
+    ),
 }
 
 
@@ -76,6 +79,9 @@ class Curriculum(Settings):
                 if rising
                 else max(share * self.speed, self.initial)
             )
+
+    def sizes(self, rows: int) -> Iterator[int]:
+        return (max(1, int(share * rows)) for share in self.shares())
 
 
 class Schedule(Settings):
@@ -116,16 +122,21 @@ def batches(
     curriculum: Curriculum,
     rng: np.random.Generator,
     drawn: list[np.ndarray] | None = None,
+    ends: list[int] | None = None,
 ) -> np.ndarray:
     """Updates x batch positions in the lesson's rows. `PADDING` fills partial batches.
 
-    The rounds of a cyclical sequence are also appended to `drawn`.
+    The rounds of a cyclical sequence are also appended to `drawn`. Under a budget of epochs, the
+    number of updates after each epoch or round is appended to `ends`.
     """
     phases = SEQUENCES[name].phases
     if "artificial" in phases and not lesson.artificial.any():
         phases = ("mixed",)
-    if phases:
+    cyclical = phases in ((), ("short",))
+    if not cyclical:
         streams = [_passes(_phase_rows(phase, lesson, curriculum, rng), rng) for phase in phases]
+    elif phases:
+        streams = [_short_rounds(len(lesson.classes), curriculum, rng)]
     else:
         streams = [_cycles(lesson, curriculum, rng, [] if drawn is None else drawn)]
     total = budget.updates or budget.epochs
@@ -134,9 +145,11 @@ def batches(
     if budget.updates:
         parts = [_first_rows(s, n * budget.batch) for s, n in zip(streams, lengths, strict=True)]
     else:
-        if not phases and curriculum.count == "passes":
+        if cyclical and curriculum.count == "passes":
             lengths = [_rounds_for(budget.epochs, curriculum)]
         rounds = [next(s) for s, n in zip(streams, lengths, strict=True) for _ in range(n)]
+        if ends is not None:
+            ends += accumulate(-(-len(rows) // budget.batch) for rows in rounds)
         filler = np.full(budget.batch, PADDING)
         parts = [part for rows in rounds for part in (rows, filler[: -len(rows) % budget.batch])]
     return np.concatenate(parts).astype(np.int32).reshape(-1, budget.batch)
@@ -165,13 +178,20 @@ def _cycles(
 ) -> Iterator[np.ndarray]:
     assert lesson.losses is not None
     losses = np.maximum(lesson.losses, LEAST_LOSS)
-    for share in curriculum.shares():
-        size = max(1, int(share * len(losses)))
+    for size in curriculum.sizes(len(losses)):
         # The earliest of exponential clocks with rates 1/loss are a draw without replacement
         # in proportion to 1/loss (Efraimidis and Spirakis 2006).
         clocks = rng.standard_exponential(len(losses)) * losses
         drawn.append(rng.permutation(np.argpartition(clocks, size - 1)[:size]))
         yield drawn[-1]
+
+
+def _short_rounds(
+    count: int, curriculum: Curriculum, rng: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Shuffled passes over all rows, cut into rounds of the cycles' sizes."""
+    rows = chain.from_iterable(_passes(np.arange(count), rng))
+    return (np.fromiter(islice(rows, size), int) for size in curriculum.sizes(count))
 
 
 def _rounds_for(epochs: int, curriculum: Curriculum) -> int:

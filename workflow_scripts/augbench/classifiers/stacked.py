@@ -119,6 +119,7 @@ class Stack:
             for arrays in zip(*per_model, strict=True)
         ]
         self.best = [weight.clone() for weight in self.weights]
+        self.best_peeks: dict[int, float] = {}
 
     def train(self, fits: Sequence[FitRequest], checkpoints: int) -> np.ndarray:
         """Leaves each model's chosen weights in `best`, and returns their numbers of updates."""
@@ -129,6 +130,7 @@ class Stack:
         validates = np.array([len(fit.validation) > 0 and not fit.fixed for fit in fits])
         intervals = np.where(validates, -(-lengths // checkpoints), lengths)
         stops = {s for n, i in zip(lengths, intervals, strict=True) for s in (*range(i, n, i), n)}
+        peeks = {n: (fit.peeks[0], set(fit.peeks[1]())) for n, fit in enumerate(fits) if fit.peeks}
 
         batch = order[0].clone(memory_format=torch.contiguous_format)
         update = self._update(batch)
@@ -137,6 +139,9 @@ class Stack:
         for step, rows in enumerate(order, 1):
             batch.copy_(rows)
             update()
+            for model, (tested, steps) in peeks.items():
+                if step in steps:
+                    self._peek(model, tested)
             if step in stops:
                 due = ((step % intervals == 0) & (step < lengths)) | (step == lengths)
                 losses = self._losses(validation) if validates[due].any() else least
@@ -146,6 +151,14 @@ class Stack:
                 for best, weight in zip(self.best, self.weights, strict=True):
                     best[models] = weight[models]
         return chosen
+
+    def _peek(self, model: int, tested: np.ndarray) -> None:
+        rows = torch.as_tensor(tested, device=self.device)
+        [logits] = self._logits([weight[model, None] for weight in self.weights], rows[None])
+        wanted = self.targets[rows]
+        right = (logits > 0) == wanted if self.multi_label else logits.argmax(1) == wanted.argmax(1)
+        accuracy = int(right.sum()) / right.numel()
+        self.best_peeks[model] = max(accuracy, self.best_peeks.get(model, 0))
 
     def _order(self, fit: FitRequest) -> np.ndarray:
         assert fit.batches is not None
@@ -242,4 +255,5 @@ class Stack:
         for model, fit in enumerate(fits):
             arrays = {name: array[model] for name, array in zip(names, best, strict=True)}
             weights = Weights(arrays, multi_label=self.multi_label)
-            yield FitOutput(probabilities[model, : len(fit.scored)], int(chosen[model]), weights)
+            own, peek = probabilities[model, : len(fit.scored)], self.best_peeks.get(model)
+            yield FitOutput(own, int(chosen[model]), weights, best_peek=peek)

@@ -154,6 +154,8 @@ class Evaluation(Settings):
     noisy: bool = True
     #: Also runs each arm with its copies made before the split, to show what that would leak.
     leak_audit: bool = False
+    #: Also shows each arm's best test accuracy at any epoch. It needs `mlp` with `budget: epochs`.
+    epoch_audit: bool = False
 
     @model_validator(mode="before")
     @classmethod

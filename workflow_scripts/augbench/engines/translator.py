@@ -80,7 +80,9 @@ class Translator(Engine):
             found.update(zip(rows, own, strict=True))
         return [found[row] for row in range(len(sentences))]
 
-    def stored(self, sentences: Sequence[str], beams: int) -> list[list[Hypothesis]]:
+    def stored(
+        self, sentences: Sequence[str], beams: int, quiet: bool = True
+    ) -> list[list[Hypothesis]]:
         """Each sentence's hypotheses, best first; none if it is too long for the model."""
 
         def compute(places: list[int]) -> Iterator[tuple[list[int], pa.Table]]:
@@ -92,9 +94,7 @@ class Translator(Engine):
 
         if not sentences:
             return []
-        store = Store(
-            "translations", {"version": VERSION, "beams": beams, **self.identity}, quiet=True
-        )
+        store = Store("translations", {"version": VERSION, "beams": beams, **self.identity}, quiet)
         table = store.fetch([digest(sentence) for sentence in sentences], compute)
         return [[Hypothesis(**one) for one in found] for found in table["found"].to_pylist()]
 

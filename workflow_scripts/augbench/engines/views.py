@@ -1,6 +1,7 @@
 """Whole texts in another language, translated sentence by sentence."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from augbench.engines.hardware import Device
 from augbench.engines.pretrained import kept
@@ -18,7 +19,8 @@ def translated(
     prefix = engine.prefix(view.source, view.target) if view.prefix is None else view.prefix
     pieces = [[prefix + text[start:end] for start, end in sentences(text)] for text in texts]
     distinct = list(dict.fromkeys(piece for own in pieces for piece in own))
-    found = (engine.stored if stored else engine.afresh)(distinct, view.beams)
+    translate = partial(engine.stored, quiet=False) if stored else engine.afresh
+    found = translate(distinct, view.beams)
     best = dict(zip(distinct, map(_best, found), strict=True))
     whole = [
         " ".join(best[piece].text for piece in own).strip() if own else text

@@ -16,6 +16,7 @@ def contrasts(
         (arm.classifier.id, cause): scores[replace(arm, ablation=better)]
         - scores[replace(arm, ablation=worse)]
         for arm in dict.fromkeys(arm.baseline for arm in scores if arm.ablation)
+        if all(replace(arm, ablation=name) in scores for name in arm.classifier.ablations)
         for cause, (better, worse) in arm.classifier.causes.items()
     }
     found: dict[str, dict[str, Gain]] = {}

@@ -51,6 +51,8 @@ class FoldModel(NamedTuple):
     validation_loss: float = np.nan
     #: See `FitOutput.first_half`.
     first_half: "FoldModel | None" = None
+    #: See `FitOutput.best_peek`.
+    best_peek: float | None = None
 
 
 class _Job(NamedTuple):
@@ -81,6 +83,8 @@ class Trainer:
     ablations: bool = False
     #: The splits whose test rows are also scored with typing errors.
     noisy: Sequence[Split] = ()
+    #: Whether the test rows are also scored after each epoch, for the epoch audit.
+    peeks: bool = False
 
     def train(
         self, arms: Sequence[Arm], splits: Sequence[Split], baselines: Sequence[Weights] = ()
@@ -194,15 +198,17 @@ class Trainer:
         arm, split = job.arm, job.split
         seed = seed_from("fit", self.seed, split.repeat, split.fold)
         logged = bool(scored) and split.repeat == split.fold == 0
+        batches = partial(_batches, arm, pool, job.rows, job.losses, seed)
         return FitRequest(
             job.rows,
             job.validation,
             np.concatenate([job.validation, *scored]),
             seed,
-            partial(_batches, arm, pool, job.rows, job.losses, seed, logged),
+            partial(batches, logged),
             job.fixed,
             may_stop=arm.schedule.is_plain,
             balanced=arm.is_balanced,
+            peeks=(split.test, partial(_ends, batches)) if self.peeks and scored else None,
         )
 
     def _model(
@@ -226,6 +232,7 @@ class Trainer:
             cross_entropy(own, pool.targets[fit.rows[: len(own)]], pool.multi_label),
             None if fit.further is None else output.further,
             float(loss.mean()) if len(loss) else np.nan,
+            best_peek=output.best_peek,
         )
 
     def _decision(
@@ -265,7 +272,13 @@ def _scored(classifier: Classifier, fold: Fold, baseline: Weights) -> Fold:
 
 
 def _batches(
-    arm: Arm, pool: RowPool, rows: np.ndarray, losses: np.ndarray | None, seed: int, logged: bool
+    arm: Arm,
+    pool: RowPool,
+    rows: np.ndarray,
+    losses: np.ndarray | None,
+    seed: int,
+    logged: bool,
+    ends: list[int] | None = None,
 ) -> np.ndarray:
     assert isinstance(arm.classifier, SteppedClassifier)
     budget = arm.classifier.budget_for(int((pool.copy[rows] == 0).sum()))
@@ -276,11 +289,16 @@ def _batches(
     lesson = sequences.Lesson(pool.copy[rows] > 0, rarest_label(pool.labels(rows)), losses)
     rng, rounds = np.random.default_rng([seed, 1]), list[np.ndarray]()
     _, _, copies, keep, name = arm.columns
-    order = sequences.batches(name, lesson, budget, arm.schedule.curriculum, rng, rounds)
+    order = sequences.batches(name, lesson, budget, arm.schedule.curriculum, rng, rounds, ends)
     if logged and rounds and lesson.artificial.any():
         shares = " ".join(f"{lesson.artificial[drawn].mean():.0%}" for drawn in rounds)
         say(f"{name} x{copies}, keep {keep}: artificial by round {shares}")
     return np.where(order == sequences.PADDING, order, places[order]).astype(order.dtype)
+
+
+def _ends(batches: Callable[[bool, list[int]], np.ndarray]) -> list[int]:
+    batches(False, ends := list[int]())
+    return ends
 
 
 def label_drift(model: FoldModel, baseline: Weights) -> float | None:

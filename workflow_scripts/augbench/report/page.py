@@ -9,7 +9,16 @@ from markupsafe import Markup, escape
 
 from augbench import __version__
 from augbench.common.progress import duration
-from augbench.report import figures, leakage, next_steps, numbers, robustness, serving, wording
+from augbench.report import (
+    figures,
+    leakage,
+    next_steps,
+    numbers,
+    peeking,
+    robustness,
+    serving,
+    wording,
+)
 from augbench.report.bench import Bench
 from augbench.report.findings import Findings
 from augbench.study.schema import Study
@@ -41,7 +50,7 @@ def render(
     )
     templates.filters.update(code=_with_code)
     templates.globals.update(
-        figures=figures, leakage=leakage, next_steps=next_steps, wording=wording
+        figures=figures, leakage=leakage, next_steps=next_steps, peeking=peeking, wording=wording
     )
     templates.globals.update(
         numbers=numbers, robustness=robustness, serving=serving, study=study, version=__version__

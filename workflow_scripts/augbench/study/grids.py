@@ -5,6 +5,7 @@ from itertools import product
 
 from augbench.classifiers import AnyClassifier
 from augbench.classifiers.base import Classifier, SteppedClassifier
+from augbench.classifiers.mlp import Mlp
 from augbench.classifiers.sequences import Schedule
 from augbench.classifiers.tuned_blend import averages
 from augbench.common.errors import some
@@ -107,6 +108,9 @@ def left_out(study: Study, dataset: str) -> list[str]:
     notes = []
     if study.datasets[dataset].unlabelled and not study.reads_unlabelled(dataset):
         notes.append("The `unlabelled` file is not used. Add `self_training` to the augmenters.")
+    audited = (isinstance(own, Mlp) and own.budget == "epochs" for own in study.classifiers)
+    if study.design(dataset).epoch_audit and not any(audited):
+        notes.append("Left out the epoch audit, which needs `{name: mlp, budget: epochs}`.")
     ordered = [own.sequence for own in _schedules(study) if not own.is_plain]
     for name, model in study.classifiers_of().items():
         if _follows_others(study, model):

@@ -84,7 +84,9 @@ class Specs:
         settings = {
             "origin": own.model_dump(include=set(Origin.model_fields)),
             "entry": own.catalog,
-            "evaluation": self.study.design(dataset).model_dump(exclude={"leak_audit", "noisy"}),
+            "evaluation": self.study.design(dataset).model_dump(
+                exclude={"leak_audit", "epoch_audit", "noisy"}
+            ),
             "seed": self.study.seed,
         }
         files = [own.unlabelled] if own.catalog else [getattr(own, key) for key in FILES]
@@ -130,6 +132,7 @@ class Specs:
     def _train(self, **job: str) -> Spec:
         # From the lists alone, so that adding an augmenter leaves the baseline's spec as it is.
         settings = self._audit(**job)["settings"] | {"scorers": self.study.scores_by_baseline}
+        settings["peeks"] = self.study.design(job["dataset"]).epoch_audit
         if average := settings["grid"].average:
             settings["recipe"] = Recipe.for_classifier(self.study, job["dataset"], average)
         # Word vectors were chosen for a language that only reading the data can confirm.

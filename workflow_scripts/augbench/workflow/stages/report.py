@@ -13,6 +13,7 @@ from augbench.report.findings import Augmented, Findings
 from augbench.report.leaderboard import leaderboard
 from augbench.report.leakage import audit_table
 from augbench.report.page import render
+from augbench.report.peeking import peek_table
 from augbench.report.provenance import provenance
 from augbench.report.wording import as_text
 from augbench.storage import atomic
@@ -36,7 +37,8 @@ def run(files: Files, study: Study) -> dict:
     bench = Bench(leaderboard(found, paper.columns if paper else None))
     write_table(bench.board, Path(layout.LEADERBOARD))
     # An earlier study's would pass for this one's.
-    for name in (layout.LEAK_AUDIT, layout.OVERALL, layout.HEAD_TO_HEAD, *layout.FURTHER_FOR_PAPER):
+    audits = {layout.LEAK_AUDIT: audit_table(found), layout.EPOCH_AUDIT: peek_table(found)}
+    for name in (*audits, layout.OVERALL, layout.HEAD_TO_HEAD, *layout.FURTHER_FOR_PAPER):
         Path(name).unlink(missing_ok=True)
     if bench.is_pooled:
         write_table(bench.overall, Path(layout.OVERALL))
@@ -46,8 +48,9 @@ def run(files: Files, study: Study) -> dict:
             draft.write_bytes(content)
     write_table(expected_table(found), Path(layout.EXPECTED))
     write_table(classes_table(found), Path(layout.CLASSES))
-    if any(findings.audit for findings in found):
-        write_table(audit_table(found), Path(layout.LEAK_AUDIT))
+    for name, table in audits.items():
+        if len(table):
+            write_table(table, Path(name))
     page = render(study, found, receipts, bench, paper.section() if paper else "", paper)
     atomic.write_text(Path(layout.REPORT), page)
     atomic.write_text(Path(layout.VERDICT), as_text(study, found))

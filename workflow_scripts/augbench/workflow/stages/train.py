@@ -11,6 +11,7 @@ from augbench.corpus.labels import Metric, class_sizes
 from augbench.corpus.splits import WHOLE
 from augbench.experiment.fits import FoldModel, label_drift
 from augbench.experiment.outcomes import NOISY_SPLITS
+from augbench.study.arms import Columns
 from augbench.study.grids import Grid
 from augbench.study.recipe import Recipe
 from augbench.transforms import TwiceReal
@@ -27,6 +28,7 @@ def run(
     metric: Metric | Literal["auto"],
     scorers: bool,
     language: str | None,
+    peeks: bool,
 ) -> dict:
     """With `scorers`, other jobs need every split's baseline; else only the first one's."""
     files.check_language(language)
@@ -42,10 +44,12 @@ def run(
     )
     progress = Progress(grid.classifier.id, fits := len(arms) * count * len(sizes), "fits")
     baselines, drift, survivors, started = [], None, [], time.monotonic()
+    peeked: dict[Columns, list[float]] = {}
     with recording(files, grid.classifier, trainer.metric) as record:
         for place, (size, own) in enumerate(sizes.items()):
             splits = own.each(grid.classifier.repeats)
             trainer = replace(trainer, ablations=True, noisy=splits[:NOISY_SPLITS])
+            trainer = replace(trainer, peeks=peeks and size == WHOLE)
             scoring = given[place * count :] if scorers else []
             for model in trainer.train([*map(grid.as_fitted, arms)], splits, scoring):
                 record.add(model, size)
@@ -57,6 +61,8 @@ def run(
                     drift = label_drift(model, given[0])
                 if leads and arm.columns.keep < 1 and arm.schedule == first.schedule:
                     survivors.append(_survivors(model, files.classes))
+                if model.best_peek is not None:
+                    peeked.setdefault(arm.columns, []).append(model.best_peek)
                 progress.update(not arm.ablation)
 
     seconds = time.monotonic() - started
@@ -67,6 +73,7 @@ def run(
         "seconds_per_fit": seconds / max(fits, 1),
         "label_drift": drift,
         "survivors": survivors,
+        "best_epochs": [{"arm": arm, "scores": scores} for arm, scores in peeked.items()],
         "notes": grid.classifier.notes(grid.classifier.languages(files.language)),
     }
 
