@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Another installer, such as `uv pip`, which is several times as fast.
+PIP ?= $(BIN)/pip
 # The lock holds the releases that the tests were run with.
-INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock
+INSTALL := VIRTUAL_ENV=.venv $(PIP) install --quiet --constraint requirements.lock
 # Another index for torch, such as that of its small build for CPUs; see docs/clusters.md.
 TORCH_INDEX ?=
 IS_CURRENT := -c 'import sys; sys.exit(sys.version_info < (3, 14))'
+# The papers' pages name the command for their tables, which take hours.
 # docs/performance.md names those that need SetFit or take much longer.
 BENCHMARKS ?= edits vectors generation encoder logistic mlp networks preprocessing leaks suspects commands study machinery
 

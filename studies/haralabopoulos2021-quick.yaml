@@ -1,18 +1,18 @@
 # The same methods and audit on small samples, in under 10 minutes on 2 cores.
-# Film reviews and questions stand in for the paper's data, and 44,000 word vectors for GloVe.
+# Emotion and Subj stand in for the paper's data, and 44,000 word vectors for GloVe.
 paper: haralabopoulos2021
 output: ../results-haralabopoulos2021-quick
 
 preprocessing: [contractions, strip, lower, stop_words, min_length, lemmas]
 
 datasets:
-  mr: {sample: 500, multi_label: true, opposites: {positive: negative}}
-  trec:
-    sample: 1500
+  emotion: {largest_classes: 2, sample: 800, multi_label: true, opposites: {joy: sadness}}
+  subj:
+    sample: 800
     multi_label: true
     preprocessing: [contractions, strip, lower, stop_words, min_length, lemmas, {name: tfidf_filter, keep: 0.5}, min_length]
     augmenters: [permutation]
-  trec_unfiltered: {catalog: trec, sample: 1500, multi_label: true, augmenters: []}
+  subj_unfiltered: {catalog: subj, sample: 800, multi_label: true, augmenters: []}
 
 augmenters:
   - {name: permutation, faithful: true}
@@ -23,8 +23,9 @@ augmenters:
   - {name: negation, faithful: true}
 copies: [1]
 
+# In the paper's batches of 128, so few rows give too few updates to learn anything.
 classifiers:
-  - {name: bilstm, budget: epochs, epochs: 10}
+  - {name: bilstm, budget: epochs, epochs: 4, batch: 16}
 evaluation: {folds: 10, folds_run: 2, repeats: 1, validation: 0, noisy: false, leak_audit: true}
 metric: label_accuracy
 threshold: 0.5

@@ -180,3 +180,13 @@ def test_rare_labels_need_less_probability_only_for_macro_f1():
     assert (boosts := boosts_for("macro_f1", sizes)) == pytest.approx([1, 16])
     assert Decision(None, boosts)(probabilities).tolist() == [1, 0]
     assert Decision(0.5, boosts)(probabilities).tolist() == [[True, True], [True, False]]
+
+
+def test_a_model_that_gives_no_label_does_not_pass_for_one_that_has_learnt():
+    labels, rows = np.eye(6, dtype=bool)[np.arange(600) % 6], np.arange(600)
+    design, splits = Design(labels, rows, [rows]), [Split.training_on(rows)]
+    silent, right = (
+        quote(design, splits, [own], "label_accuracy") for own in (labels & False, labels)
+    )
+    assert silent.score > silent.majority + 0.1
+    assert not silent.beats_majority and right.beats_majority

@@ -76,7 +76,8 @@ READING = {
     **{"largest_classes": 2, "classes": ["billing"], "language": "de"},
     **{"time": False, "day_first": True, "quote": "'", "unlabelled": "b.csv"},
 }
-DATASET = {key: (value, EVERYTHING) for key, value in READING.items()} | {
+DATASET = {
+    "sample": (READING["sample"], EVERYTHING),
     "opposites": ({"billing": "access"}, LAST),
     "descriptions": ({"billing": "fees"}, LAST),
     "augmenters": (["rd"], LAST),
@@ -166,8 +167,25 @@ def bench(tmp_path_factory, tiny_bert):
 def test_every_setting_has_a_case():
     # Another `output` is another folder, and `missing` is no setting of the user's.
     assert STUDY.keys() == Study.model_fields.keys() - {"datasets", "output", "missing"}
-    assert DATASET.keys() == Dataset.model_fields.keys() - {"dev", "catalog"}
-    assert DESIGNS.keys() == Evaluation.model_fields.keys() - {"split", "leak_audit", "noisy"}
+    assert DATASET.keys() | READING.keys() == Dataset.model_fields.keys() - {"dev", "catalog"}
+    apart = {"split", "leak_audit", "epoch_audit", "noisy"}
+    assert DESIGNS.keys() == Evaluation.model_fields.keys() - apart
+
+
+def test_each_setting_of_reading_or_splitting_changes_the_first_job(tmp_path):
+    """Snakemake then reruns everything, which the next test shows for one of each kind."""
+    for name in "ab":
+        made.tickets(30).to_csv(tmp_path / f"{name}.csv", index=False)
+
+    def spec(**changes):
+        own = {"path": "a.csv", "evaluation": {"folds": 3}} | changes
+        plan = Plan(load_study({"datasets": {"a": own}}, tmp_path / "study.yaml"))
+        return Specs(plan).of("read")({"dataset": "a"})
+
+    given = {"evaluation": {"split": "given"}}
+    specs = [spec(**{key: own}, **given if key == "test" else {}) for key, own in READING.items()]
+    specs += [spec(evaluation=design) for design in DESIGNS.values()]
+    assert len({spec(), *specs}) == len(specs) + 1
 
 
 def test_each_setting_reruns_what_depends_on_it_and_nothing_else(bench, subtests):
@@ -183,17 +201,17 @@ def test_each_setting_reruns_what_depends_on_it_and_nothing_else(bench, subtests
     given = {"evaluation": {"split": "given"}}
     for key, (value, patterns) in DATASET.items():
         with subtests.test(f"datasets.a.{key}"):
-            changes = {key: own.get(key, value)} | (given if key == "test" else {})
-            bench.check(bench.with_dataset(**changes), patterns)
-    for key, design in DESIGNS.items():
-        with subtests.test(f"evaluation.{key}"):
-            bench.check(base | {"evaluation": {"repeats": 1} | design}, EVERYTHING)
+            bench.check(bench.with_dataset(**{key: own.get(key, value)}), patterns)
     others = {
         "dev and split": (bench.with_dataset(test="b.csv", dev="b.csv", **given), EVERYTHING),
         "catalog": (base | {"datasets": {"a": {"catalog": "mr"}}}, f"download/mr {EVERYTHING}"),
         "leak_audit": (
             base | {"evaluation": base["evaluation"] | {"leak_audit": True}},
             f"audit/* {LAST}",
+        ),
+        "epoch_audit": (
+            base | {"evaluation": base["evaluation"] | {"epoch_audit": True}},
+            f"train/a/* {LAST}",
         ),
         "noisy": (
             base | {"evaluation": base["evaluation"] | {"noisy": False}},

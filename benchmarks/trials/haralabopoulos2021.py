@@ -1,5 +1,10 @@
 """Haralabopoulos et al. (2021), on SEMEVAL_B, enISEAR, PEMO and CROWD."""
 
+from augbench.report.numbers import points
+from benchmarks.timing import row
+from benchmarks.trials.results import Claim, gains, heading, percent, print_claims, shown
+
+PLAIN, PER_LABEL = "bilstm", "label_accuracy"
 KEEPING, REVERSING = ["permutation", "rd_one", "sr_one", "rsi"], ["antonym", "negation"]
 
 
@@ -37,3 +42,72 @@ def _filtered(preset: dict, _) -> dict:
 
 
 STUDIES = {"published": _as_published, "learning": _learning, "filtered": _filtered}
+
+
+def _name(augmenter: str) -> str:
+    return PLAIN if augmenter == "none" else f"{PLAIN} + {augmenter}"
+
+
+def _filter_claims(filtered) -> list[Claim]:
+    """The two data sets have the same rows and splits."""
+    both = ("crowd", "crowd_unfiltered")
+    seconds = [filtered.receipts(name)[0]["seconds_per_fit"] for name in both]
+    lead = filtered.scores(both[0], PLAIN, PER_LABEL) - filtered.scores(both[1], PLAIN, PER_LABEL)
+    gain = filtered.design("crowd").estimate(lead)
+    faster = seconds[1] / seconds[0]
+    return [
+        Claim(
+            "The tf-idf filter speeds up training (CROWD)",
+            "400%",
+            f"{faster:.1f} times as fast",
+            faster > 2,
+        ),
+        Claim("The filter raises accuracy there", "+1.6%", shown(gain), gains(gain)),
+    ]
+
+
+def tables(published, learning, filtered) -> None:
+    def claim(statement, stated, study, dataset, augmenter, against="none") -> Claim:
+        gain = study.gain(dataset, _name(augmenter), _name(against), PER_LABEL)
+        return Claim(statement, stated, shown(gain), gains(gain))
+
+    semeval, isear, pemo = (published, "semeval_b"), (learning, "isear"), (learning, "pemo")
+    edits = learning.gain("isear", _name("permutation"), list(map(_name, KEEPING[1:])), PER_LABEL)
+    print_claims(
+        [
+            claim("`permutation` beats the baseline (SEMEVAL_B)", "+8.3", *semeval, "permutation"),
+            claim("The same on ISEAR", "+6.6", *isear, "permutation"),
+            claim("The same on PEMO", "+5.6", *pemo, "permutation"),
+            Claim("It beats the one-word edits (ISEAR)", "+0.4", shown(edits), gains(edits)),
+            claim("`antonym` beats the baseline (SEMEVAL_B)", "+8.5", *semeval, "antonym"),
+            claim("`negation` beats the baseline (SEMEVAL_B)", "+8.8", *semeval, "negation"),
+            claim(
+                "`antonym` beats `permutation` there", "+0.2", *semeval, "antonym", "permutation"
+            ),
+            claim(
+                "`negation` beats `permutation` there", "+0.5", *semeval, "negation", "permutation"
+            ),
+            *_filter_claims(filtered),
+        ]
+    )
+    leaky = published.table("leak_audit.csv").set_index("augmenter")
+    heading(
+        "Data set",
+        "Augmenter",
+        "Per-label accuracy",
+        "Micro F1",
+        "Its gain",
+        "Leaky accuracy",
+        "Its gain",
+    )
+    for study, dataset in (semeval, isear, pemo):
+        board = study.table("leaderboard.csv").query("dataset == @dataset")
+        row(dataset, "No label", percent(board["label_accuracy_of_nothing"].iloc[0]), *[""] * 4)
+        for own in ("none", "duplicate", *KEEPING, *REVERSING):
+            if own in set(board["augmenter"]):
+                scores = (study.score(dataset, _name(own), m) for m in (PER_LABEL, "micro_f1"))
+                gain = shown(study.gain(dataset, _name(own), PLAIN, "micro_f1")) * (own != "none")
+                leak = ["", ""]
+                if study is published:
+                    leak = [percent(leaky["leaky_score"][own]), points(leaky["leaky_gain"][own])]
+                row("", f"`{own}`", *map(percent, scores), gain, *leak)

@@ -19,11 +19,12 @@ from augbench.workflow import layout
 from augbench.workflow.files import Files
 from benchmarks.timing import row
 
+#: An arm's name, such as `mlp + aeda, ccl`. Several stand for their mean.
+Arms = str | list[str]
+
 
 @dataclass(frozen=True)
 class Results:
-    """Arms go by their names, such as `mlp + aeda, ccl`."""
-
     folder: Path
 
     def table(self, name: str) -> pd.DataFrame:
@@ -33,21 +34,22 @@ class Results:
         files = (self.folder / "receipts" / "train" / dataset).glob("*/*.json")
         return [json.loads(file.read_bytes()) for file in files]
 
-    def scores(self, dataset: str, arm: str, metric: Metric = "accuracy") -> Scores:
+    def design(self, dataset: str) -> Design:
+        return _loaded(self.folder, dataset)[0]
+
+    def scores(self, dataset: str, arms: Arms, metric: Metric = "accuracy") -> Scores:
         design, predictions = _loaded(self.folder, dataset)
-        return design.scores(metric, predictions[arm])
+        each = (astuple(design.scores(metric, predictions[own])) for own in np.atleast_1d(arms))
+        return Scores(*(np.mean(parts, axis=0) for parts in zip(*each, strict=True)))
 
     def score(self, dataset: str, arm: str, metric: Metric = "accuracy") -> float:
         return float(self.scores(dataset, arm, metric).per_split.mean())
 
     def gain(
-        self, dataset: str, arms: str | list[str], against: str, metric: Metric = "accuracy"
+        self, dataset: str, arms: Arms, against: Arms, metric: Metric = "accuracy"
     ) -> Estimate:
-        """Of an arm, or the mean of several."""
-        each = [self.scores(dataset, own, metric) for own in np.atleast_1d(arms)]
-        mean = Scores(*(np.mean(parts, axis=0) for parts in zip(*map(astuple, each), strict=True)))
-        lead = mean - self.scores(dataset, against, metric)
-        return _loaded(self.folder, dataset)[0].estimate(lead)
+        lead = self.scores(dataset, arms, metric) - self.scores(dataset, against, metric)
+        return self.design(dataset).estimate(lead)
 
 
 @cache
@@ -95,11 +97,10 @@ class Claim(NamedTuple):
     statement: str
     published: str
     ours: str
-    #: None if it was not tested.
-    held: bool | None
+    held: bool
 
 
 def print_claims(claims: Sequence[Claim]) -> None:
     heading("Claim", "Published", "Ours, with its 95% interval", "Outcome")
     for *cells, held in claims:
-        row(*cells, "not tested" if held is None else "held" if held else "did not hold")
+        row(*cells, "held" if held else "did not hold")

@@ -69,6 +69,10 @@ def quote(
     _, first_rows, counts = np.unique(labels, axis=0, return_index=True, return_counts=True)
     commonest = int(first_rows[counts.argmax()])
     majority = design.scores(metric, [labels[[commonest] * len(rows)] for rows in design.parts])
+    constants = [majority]
+    if metric == "label_accuracy" and labels.ndim == 2:
+        # Where every label is rare, giving none scores more than any row's labels do.
+        constants.append(design.scores(metric, [np.zeros_like(labels[r]) for r in design.parts]))
 
     sizes = class_sizes(labels)
     found = per_class(labels[tested], np.concatenate(predictions), len(sizes))
@@ -94,7 +98,9 @@ def quote(
         classes=classes,
         majority=majority.per_split.mean(),
         majority_row=commonest,
-        beats_majority=design.estimate(scores[metric] - majority).quantile(0.05) > 0,
+        beats_majority=all(
+            design.estimate(scores[metric] - own).quantile(0.05) > 0 for own in constants
+        ),
         nothing=score_of_nothing([labels[rows] for rows in design.parts]),
         trained_rows=round(np.mean([len(np.union1d(s.train, s.validation)) for s in splits])),
         tested_rows=len(np.unique(tested)),

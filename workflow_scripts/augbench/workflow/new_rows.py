@@ -19,14 +19,7 @@ from augbench.workflow.files import Files
 def write_new_rows(files: Files, transform: AddRows, recipe: Recipe) -> dict:
     """`text, label, probability`. Returns what the job's receipt holds."""
     method, started = transform.method, time.monotonic()
-    assert isinstance(method, Names)
-    known = {name.lower() for name in files.classes}
-    strangers = [name for name in method.descriptions if name.lower() not in known]
-    # A sample, or a choice of classes, may leave out some that are described.
-    if strangers and len(strangers) == len(method.descriptions):
-        problem = unknown("class", strangers[0], files.classes)
-        raise UserError(f"{files.dataset}: `descriptions`: {problem}")
-    notes = [f"`descriptions` has {name!r}, which is no row's class." for name in strangers]
+    notes = _check_descriptions(files, method) if isinstance(method, Names) else []
     frame = pd.DataFrame({"text": [], "label": [], "probability": []})
     if obstacle := method.obstacle(files.classes, files.unlabelled.texts):
         notes.append(f"Left out {method.id}: {obstacle}")
@@ -48,3 +41,13 @@ def write_new_rows(files: Files, transform: AddRows, recipe: Recipe) -> dict:
         "seconds_per_1000": 1000 * seconds / len(frame) if len(frame) else None,
         "notes": notes,
     }
+
+
+def _check_descriptions(files: Files, method: Names) -> list[str]:
+    known = {name.lower() for name in files.classes}
+    strangers = [name for name in method.descriptions if name.lower() not in known]
+    # A sample, or a choice of classes, may leave out some that are described.
+    if strangers and len(strangers) == len(method.descriptions):
+        problem = unknown("class", strangers[0], files.classes)
+        raise UserError(f"{files.dataset}: `descriptions`: {problem}")
+    return [f"`descriptions` has {name!r}, which is no row's class." for name in strangers]
