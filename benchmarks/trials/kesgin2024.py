@@ -34,21 +34,24 @@ def _augmenter(preset: dict, name: str) -> dict:
     return next((own for own in listed if own["name"] == name), {"name": name, "faithful": True})
 
 
-def _study(preset, _, augmenters, budget="epochs", epoch_audit=False, **lists) -> dict:
+def _study(preset, _, augmenters, budget="epochs", repeats=10, epoch_audit=False, **lists) -> dict:
     """The samples hold just the 1,000 training and 4,000 test rows."""
+    design = {"repeats": repeats, "twice_real": False, "epoch_audit": epoch_audit}
     [network] = preset["classifiers"]
     return {
         "datasets": {name: preset["datasets"][name] | {"sample": 5000} for name in DATASETS},
         "augmenters": [_augmenter(preset, name) for name in augmenters],
         "classifiers": [network | {"budget": budget}],
-        "evaluation": preset["evaluation"] | {"twice_real": False, "epoch_audit": epoch_audit},
+        "evaluation": preset["evaluation"] | design,
         **{"copies": [1], "keep": [1.0], "sequences": ["vanilla"]} | lists,
     }
 
 
 _best = partial(_study, augmenters=["aeda", "gpt2"])
 STUDIES = {
-    "cycles": partial(_best, sequences=["vanilla", "short", "ccl", "mccl"], epoch_audit=True),
+    "cycles": partial(
+        _best, sequences=["vanilla", "short", "ccl", "mccl"], repeats=20, epoch_audit=True
+    ),
     "equal": partial(_best, sequences=["ccl", "mccl"], budget="updates"),
     "orders": partial(_study, augmenters=["aeda"], sequences=ORDERS),
     "filtered": partial(_study, augmenters=FILTERED, keep=[1.0, 0.75, 0.5]),

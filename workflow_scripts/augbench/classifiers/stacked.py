@@ -101,6 +101,14 @@ def _product(first: torch.Tensor, second: torch.Tensor, out: torch.Tensor) -> to
     return out
 
 
+def _forward(weights: list[torch.Tensor], signal: torch.Tensor) -> torch.Tensor:
+    """Models x rows x classes, from models x rows x width."""
+    for layer, (weight, bias) in enumerate(zip(weights[::2], weights[1::2], strict=True)):
+        out = signal.new_empty(*signal.shape[:2], weight.shape[2])
+        signal = _product(signal.relu_() if layer else signal, weight, out).add_(bias)
+    return signal
+
+
 class Stack:
     def __init__(
         self,
@@ -120,6 +128,7 @@ class Stack:
         ]
         self.best = [weight.clone() for weight in self.weights]
         self.best_peeks: dict[int, float] = {}
+        self._tested: tuple[np.ndarray, torch.Tensor, torch.Tensor] | None = None
 
     def train(self, fits: Sequence[FitRequest], checkpoints: int) -> np.ndarray:
         """Leaves each model's chosen weights in `best`, and returns their numbers of updates."""
@@ -153,9 +162,11 @@ class Stack:
         return chosen
 
     def _peek(self, model: int, tested: np.ndarray) -> None:
-        rows = torch.as_tensor(tested, device=self.device)
-        [logits] = self._logits([weight[model, None] for weight in self.weights], rows[None])
-        wanted = self.targets[rows]
+        # On a fixed split, all models have the same test rows, which are gathered only once.
+        if not self._tested or not np.array_equal(tested, self._tested[0]):
+            self._tested = (tested, self.table[tested][None], self.targets[tested])
+        _, inputs, wanted = self._tested
+        [logits] = _forward([weight[model, None] for weight in self.weights], inputs)
         right = (logits > 0) == wanted if self.multi_label else logits.argmax(1) == wanted.argmax(1)
         accuracy = int(right.sum()) / right.numel()
         self.best_peeks[model] = max(accuracy, self.best_peeks.get(model, 0))
@@ -224,16 +235,12 @@ class Stack:
         return graph.replay
 
     def _logits(self, weights: list[torch.Tensor], rows: torch.Tensor) -> torch.Tensor:
-        """Models x rows x classes, for each model's own rows."""
+        """For each model's own rows."""
         at_once = max(1, GATHERED[self.device.type] // (len(rows) * self.table.shape[1]))
         parts = []
         for part in rows.split(at_once, dim=1):
-            signal = self.table.index_select(0, part.reshape(-1)).view(
-                *part.shape, self.table.shape[1]
-            )
-            for layer, (weight, bias) in enumerate(zip(weights[::2], weights[1::2], strict=True)):
-                signal = torch.bmm(signal.relu_() if layer else signal, weight).add_(bias)
-            parts.append(signal)
+            inputs = self.table.index_select(0, part.reshape(-1))
+            parts.append(_forward(weights, inputs.view(*part.shape, self.table.shape[1])))
         return torch.cat(parts, dim=1)
 
     def _activated(self, logits: torch.Tensor) -> torch.Tensor:
