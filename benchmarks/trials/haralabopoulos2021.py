@@ -1,6 +1,7 @@
 """Haralabopoulos et al. (2021), on SEMEVAL_B, enISEAR, PEMO and CROWD."""
 
-from augbench.report.numbers import points
+import numpy as np
+
 from benchmarks.timing import row
 from benchmarks.trials.results import Claim, gains, heading, percent, print_claims, shown
 
@@ -12,7 +13,7 @@ def _as_published(preset: dict, _) -> dict:
     return {
         "datasets": {"semeval_b": preset["datasets"]["semeval_b"]},
         "augmenters": [a for a in preset["augmenters"] if a["name"] not in KEEPING[1:]],
-        "evaluation": preset["evaluation"] | {"folds_run": 1},
+        "evaluation": preset["evaluation"] | {"folds_run": 1, "leak_audit": False},
     }
 
 
@@ -90,24 +91,17 @@ def tables(published, learning, filtered) -> None:
             *_filter_claims(filtered),
         ]
     )
-    leaky = published.table("leak_audit.csv").set_index("augmenter")
-    heading(
-        "Data set",
-        "Augmenter",
-        "Per-label accuracy",
-        "Micro F1",
-        "Its gain",
-        "Leaky accuracy",
-        "Its gain",
-    )
+    heading("Data set", "Copies", "Per-label accuracy", "Micro F1", "Its gain")
     for study, dataset in (semeval, isear, pemo):
-        board = study.table("leaderboard.csv").query("dataset == @dataset")
-        row(dataset, "No label", percent(board["label_accuracy_of_nothing"].iloc[0]), *[""] * 4)
+        design, arms = study.design(dataset), study.arms(dataset)
+        tested = design.labels[np.concatenate(design.parts)]
+        row(dataset, "Giving no label", percent(1 - tested.mean()), "0.0", "")
         for own in ("none", "duplicate", *KEEPING, *REVERSING):
-            if own in set(board["augmenter"]):
+            if _name(own) in arms:
                 scores = (study.score(dataset, _name(own), m) for m in (PER_LABEL, "micro_f1"))
-                gain = shown(study.gain(dataset, _name(own), PLAIN, "micro_f1")) * (own != "none")
-                leak = ["", ""]
-                if study is published:
-                    leak = [percent(leaky["leaky_score"][own]), points(leaky["leaky_gain"][own])]
-                row("", f"`{own}`", *map(percent, scores), gain, *leak)
+                gain = (
+                    shown(study.gain(dataset, _name(own), PLAIN, "micro_f1"))
+                    if own != "none"
+                    else ""
+                )
+                row("", f"`{own}`", *map(percent, scores), gain)

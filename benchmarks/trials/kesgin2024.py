@@ -22,7 +22,7 @@ from benchmarks.trials.results import (
 )
 
 DATASETS = ("rotten_tomatoes", "ag_news", "emotion", "dbpedia_14", "tweet_eval_offensive")
-ORDERS = ["adf", "adm", "ada", "cl", "randcl", "anticl"]
+ORDERS = ["adm", "randcl", "anticl"]
 FILTERED, TRIPLED = ["aeda", "gpt2", "noise", "mixup"], ["aeda", "noise", "mixup"]
 COMBINED = {"eda": ["eda"], "ri_rs": ["ri", "rs"], "gpt2_aeda": ["gpt2", "aeda"]}
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from augbench.corpus.labels import Metric
 from augbench.experiment.analysis.intervals import Design, Estimate, Scores
@@ -27,8 +26,8 @@ Arms = str | list[str]
 class Results:
     folder: Path
 
-    def table(self, name: str) -> pd.DataFrame:
-        return pd.read_csv(self.folder / name)
+    def arms(self, dataset: str) -> list[str]:
+        return list(_loaded(self.folder, dataset)[1])
 
     def receipts(self, dataset: str) -> list[dict]:
         files = (self.folder / "receipts" / "train" / dataset).glob("*/*.json")

@@ -14,7 +14,9 @@ from benchmarks.trials.results import Claim, gains, heading, mean_of, percent, p
 VARIANTS = ("rand", "static", "non-static", "multichannel")
 GERMAN = {"translator": "google-t5/t5-small", "beams": 1}
 #: What each changes in the preset's evaluation.
-DESIGNS = {"trec": {"repeats": 3}, "cr": {"folds_run": 4}, "mr": {"folds_run": 2}}
+DESIGNS = {"trec": {"repeats": 3}, "cr": {"folds_run": 2}, "mr": {"folds_run": 1}}
+#: The data sets on which `multichannel` also fits the two costly controls.
+CONTROLLED = ("trec", "cr")
 
 
 def _study(preset: dict, folder: Path, dataset: str) -> dict:
@@ -22,14 +24,17 @@ def _study(preset: dict, folder: Path, dataset: str) -> dict:
     if not (vectors := folder / "german.txt").exists():
         write_vectors(DESIGNS, View(**GERMAN, source="en", target="de"), vectors)
     design = preset["datasets"][dataset].get("evaluation", preset["evaluation"])
+    best = "multichannel" if dataset in CONTROLLED else None
     network = preset["classifiers"][0] | {"view": "de"}
     return {
         "datasets": {dataset: {}},
         "evaluation": design | DESIGNS[dataset],
-        "languages": {"en": {"vectors": "word2vec_sample"}, "de": GERMAN | {"vectors": vectors}},
+        "languages": {
+            "en": {"vectors": "word2vec_sample"},
+            "de": GERMAN | {"vectors": str(vectors)},
+        },
         "classifiers": [
-            network | {"id": own, "variant": own, "controls": own == "multichannel"}
-            for own in VARIANTS
+            network | {"id": own, "variant": own, "controls": own == best} for own in VARIANTS
         ],
     }
 
@@ -48,7 +53,8 @@ def _published(variant: str, read: str) -> float:
 
 def tables(**studies) -> None:
     def gain(arms, against):
-        return mean_of([own.gain(name, arms, against) for name, own in studies.items()])
+        ran = {name: own for name, own in studies.items() if against in own.arms(name)}
+        return mean_of([own.gain(name, arms, against) for name, own in ran.items()])
 
     def claim(statement: str, stated: float | str, arms, against) -> Claim:
         own = gain(arms, against)
