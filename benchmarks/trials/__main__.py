@@ -15,13 +15,13 @@ from augbench.storage import atomic
 from augbench.study.loading import read_settings
 from benchmarks.trials.results import Results
 
-FITTING = ("train_baseline", "train")
+LATER = ("aggregate", "export")
 
 
 def fit(study: dict, folder: Path, threads: int) -> None:
     """The tables need only the fits. `augbench run` on the study file adds the report."""
     atomic.write_text(file := folder / "study.yaml", yaml.safe_dump(study, sort_keys=False))
-    options = ["--out", folder, f"--cores={threads}", "--", *QUIET, "--until", *FITTING]
+    options = ["--out", folder, f"--cores={threads}", "--", *QUIET, "--omit-from", *LATER]
     subprocess.run([sys.executable, "-m", "augbench", "run", file, *options], check=True)
 
 

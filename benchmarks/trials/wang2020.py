@@ -14,7 +14,8 @@ from benchmarks.trials.results import Claim, gains, heading, mean_of, percent, p
 VARIANTS = ("rand", "static", "non-static", "multichannel")
 GERMAN = {"translator": "google-t5/t5-small", "beams": 1}
 #: What each changes in the preset's evaluation.
-DESIGNS = {"trec": {"repeats": 3}, "cr": {"folds_run": 2}, "mr": {"folds_run": 1}}
+DESIGNS = {"trec": {"repeats": 3}, "cr": {"folds_run": 2}, "mr": {"folds": 5, "folds_run": 1}}
+SAMPLES = {"mr": 5000}
 #: The data sets on which `multichannel` also fits the two costly controls.
 CONTROLLED = ("trec", "cr")
 
@@ -27,7 +28,7 @@ def _study(preset: dict, folder: Path, dataset: str) -> dict:
     best = "multichannel" if dataset in CONTROLLED else None
     network = preset["classifiers"][0] | {"view": "de"}
     return {
-        "datasets": {dataset: {}},
+        "datasets": {dataset: {"sample": SAMPLES.get(dataset)}},
         "evaluation": design | DESIGNS[dataset],
         "languages": {
             "en": {"vectors": "word2vec_sample"},
