@@ -56,7 +56,7 @@ STUDIES = {
     "orders": partial(_study, augmenters=["aeda"], sequences=ORDERS),
     "filtered": partial(_study, augmenters=FILTERED, keep=[1.0, 0.75, 0.5]),
     "tripled": partial(_study, augmenters=TRIPLED, copies=[3]),
-    "combined": partial(_study, augmenters=list(COMBINED), sequences=["vanilla", "mccl"]),
+    "combined": partial(_study, augmenters=list(COMBINED), sequences=["vanilla"]),
 }
 
 

@@ -13,8 +13,9 @@ from benchmarks.trials.results import Claim, gains, heading, mean_of, percent, p
 
 VARIANTS = ("rand", "static", "non-static", "multichannel")
 GERMAN = {"translator": "google-t5/t5-small", "beams": 1}
+FIFTH = {"folds": 5, "folds_run": 1}
 #: What each changes in the preset's evaluation.
-DESIGNS = {"trec": {"repeats": 3}, "cr": {"folds_run": 2}, "mr": {"folds": 5, "folds_run": 1}}
+DESIGNS = {"trec": {"repeats": 3}, "cr": FIFTH, "mr": FIFTH}
 SAMPLES = {"mr": 5000}
 #: The data sets on which `multichannel` also fits the two costly controls.
 CONTROLLED = ("trec", "cr")
