@@ -8,7 +8,7 @@ datasets:
 
 languages:
   en: {vectors: word2vec_sample}
-  de: {translator: google-t5/t5-small}
+  de: {translator: google-t5/t5-small, beams: 1}
 
 classifiers:
   - &paper {name: consensus, budget: epochs, lower: false, id: de_rand, view: de, variant: rand}
