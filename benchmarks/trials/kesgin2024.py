@@ -177,7 +177,6 @@ def tables(cycles, equal, orders, filtered, tripled, combined) -> None:
     for own in ORDERS:
         row(f"`{own}`", _cell(orders, _name("aeda", sequence=own)))
 
-    heading("Copies", "`vanilla`", "`mccl`")
+    heading("Copies", "Gain")
     for own, links in COMBINED.items():
-        cells = (_cell(combined, _name(own, sequence=order)) for order in ("vanilla", "mccl"))
-        row(", then ".join(f"`{link}`" for link in links), *cells)
+        row(", then ".join(f"`{link}`" for link in links), _cell(combined, _name(own)))
