@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from augbench.corpus.labels import Metric
 from augbench.report.findings import Findings
 from augbench.study.arms import Arm, Columns
 
@@ -27,7 +28,7 @@ def best_epochs(findings: Findings) -> dict[Columns, list[float]]:
 
 
 def peeks(findings: Findings) -> list[Peek]:
-    metric = "label_accuracy" if findings.summary.multi_label else "accuracy"
+    metric: Metric = "label_accuracy" if findings.summary.multi_label else "accuracy"
     final = {own.arm: own.metrics[metric] for own in findings.summary.results}
     scores = best_epochs(findings)
     best = {arm: fmean(scores[arm.columns]) for arm in final if arm.columns in scores}

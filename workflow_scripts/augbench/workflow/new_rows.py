@@ -11,6 +11,7 @@ from augbench.corpus.splits import Split
 from augbench.corpus.writing import write_table
 from augbench.study.recipe import Recipe
 from augbench.transforms import AddRows
+from augbench.transforms.augmenters.base import RowMaker
 from augbench.transforms.augmenters.names import Names
 from augbench.workflow import layout
 from augbench.workflow.files import Files
@@ -19,6 +20,7 @@ from augbench.workflow.files import Files
 def write_new_rows(files: Files, transform: AddRows, recipe: Recipe) -> dict:
     """`text, label, probability`. Returns what the job's receipt holds."""
     method, started = transform.method, time.monotonic()
+    assert isinstance(method, RowMaker)
     notes = _check_descriptions(files, method) if isinstance(method, Names) else []
     frame = pd.DataFrame({"text": [], "label": [], "probability": []})
     if obstacle := method.obstacle(files.classes, files.unlabelled.texts):
