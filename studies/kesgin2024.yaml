@@ -1,4 +1,4 @@
-# Kesgin and Amasyali (2024) in full: 145,000 fits, for a GPU or a cluster.
+# Kesgin and Amasyali (2024) in full: for a GPU or a cluster.
 # docs/kesgin2024.md describes the protocol.
 paper: kesgin2024
 output: ../results-kesgin2024

@@ -95,7 +95,7 @@ def scripted_translator(monkeypatch):
     """A random translator says nothing usable, so this one swaps a word in each of its beams."""
     from augbench.engines.translator import Hypothesis, Translator
 
-    def stored(self, sentences, beams):
+    def stored(self, sentences, beams, quiet=True):
         def beam(sentence, number):
             return re.sub(
                 r"\b(the|my|is|a|with|and|at)\b", made.FILLER.split()[5 + number], sentence, count=1
