@@ -1,7 +1,7 @@
 """Haralabopoulos et al. (2021), on SEMEVAL_B, enISEAR, PEMO and CROWD."""
 
-import numpy as np
-
+from augbench.experiment.analysis.metrics import score_of_nothing
+from augbench.study.arms import Columns
 from benchmarks.timing import row
 from benchmarks.trials.results import Claim, gains, heading, percent, print_claims, shown
 
@@ -46,7 +46,7 @@ STUDIES = {"published": _as_published, "learning": _learning, "filtered": _filte
 
 
 def _name(augmenter: str) -> str:
-    return PLAIN if augmenter == "none" else f"{PLAIN} + {augmenter}"
+    return Columns(PLAIN, augmenter).name
 
 
 def _filter_claims(filtered) -> list[Claim]:
@@ -94,8 +94,8 @@ def tables(published, learning, filtered) -> None:
     heading("Data set", "Copies", "Per-label accuracy", "Micro F1", "Its gain")
     for study, dataset in (semeval, isear, pemo):
         design, arms = study.design(dataset), study.arms(dataset)
-        tested = design.labels[np.concatenate(design.parts)]
-        row(dataset, "Giving no label", percent(1 - tested.mean()), "0.0", "")
+        nothing = score_of_nothing([design.labels[rows] for rows in design.parts])
+        row(dataset, "Giving no label", percent(nothing), "0.0", "")
         for own in ("none", "duplicate", *KEEPING, *REVERSING):
             if _name(own) in arms:
                 scores = (study.score(dataset, _name(own), m) for m in (PER_LABEL, "micro_f1"))

@@ -3,10 +3,10 @@
 from functools import partial
 from statistics import fmean
 
-from augbench.experiment.analysis.verdicts import LEVEL
 from augbench.papers.kesgin2024.significance import signed_confidence
 from augbench.papers.kesgin2024.tables import Tally
 from augbench.report.numbers import points
+from augbench.report.peeking import best_epochs
 from augbench.study.arms import Columns
 from benchmarks.timing import row
 from benchmarks.trials.results import (
@@ -56,7 +56,7 @@ STUDIES = {
     "orders": partial(_study, augmenters=["aeda"], sequences=ORDERS),
     "filtered": partial(_study, augmenters=FILTERED, keep=[1.0, 0.75, 0.5]),
     "tripled": partial(_study, augmenters=TRIPLED, copies=[3]),
-    "combined": partial(_study, augmenters=list(COMBINED), sequences=["vanilla"]),
+    "combined": partial(_study, augmenters=list(COMBINED)),
 }
 
 
@@ -65,9 +65,8 @@ def _name(augmenter: str = "none", copies: int = 1, **others) -> str:
 
 
 def _tally(pairs) -> Tally:
-    """By the paper's test, from each data set's runs of two arms."""
-    signed = [signed_confidence(*pair) for pair in pairs]
-    return Tally(*(sum(side * own > 1 - LEVEL for own in signed) for side in (1, -1)))
+    """From each data set's runs of two arms."""
+    return Tally.of([signed_confidence(*pair) for pair in pairs])
 
 
 def _compared(study: Results, arms: str | list[str], against: str = "mlp"):
@@ -80,24 +79,26 @@ def _compared(study: Results, arms: str | list[str], against: str = "mlp"):
     return mean_of([study.gain(name, arms, against) for name in DATASETS]), _tally(runs)
 
 
-def _cell(study: Results, arm: str, against: str = "mlp") -> str:
-    gain, tally = _compared(study, arm, against)
+def _shown(gain, tally: Tally) -> str:
     return f"{shown(gain)}, {tally}"
+
+
+def _cell(study: Results, arm: str, against: str = "mlp") -> str:
+    return _shown(*_compared(study, arm, against))
 
 
 def _best_epoch(study: Results, arm: str) -> str:
     runs = []
     for name in DATASETS:
-        audited = (own for receipt in study.receipts(name) for own in receipt["best_epochs"])
-        scores = {Columns(*own["arm"]).name: own["scores"] for own in audited}
+        scores = {own.name: best for own, best in best_epochs(study.receipts(name)).items()}
         runs.append((scores[arm], scores["mlp"]))
     return f"{points(fmean(fmean(own) - fmean(plain) for own, plain in runs))}, {_tally(runs)}"
 
 
 def _claims(cycles, orders, filtered, tripled) -> list[Claim]:
     def claim(statement, published, test, study, arm, against="mlp") -> Claim:
-        held = test(_compared(study, arm, against)[0])
-        return Claim(statement, published, _cell(study, arm, against), held)
+        gain, tally = _compared(study, arm, against)
+        return Claim(statement, published, _shown(gain, tally), test(gain))
 
     def no_gain(gain) -> bool:
         return not gains(gain)

@@ -21,16 +21,16 @@ class Peek(NamedTuple):
     best_epoch_gain: float
 
 
-def best_epochs(findings: Findings) -> dict[Columns, list[float]]:
+def best_epochs(receipts: Sequence[dict]) -> dict[Columns, list[float]]:
     """Each audited arm's highest test accuracy in each of its fits."""
-    audited = (own for receipt in findings.receipts for own in receipt.get("best_epochs", []))
+    audited = (own for receipt in receipts for own in receipt.get("best_epochs", []))
     return {Columns(*own["arm"]): own["scores"] for own in audited}
 
 
 def peeks(findings: Findings) -> list[Peek]:
     metric: Metric = "label_accuracy" if findings.summary.multi_label else "accuracy"
     final = {own.arm: own.metrics[metric] for own in findings.summary.results}
-    scores = best_epochs(findings)
+    scores = best_epochs(findings.receipts)
     best = {arm: fmean(scores[arm.columns]) for arm in final if arm.columns in scores}
     return [
         Peek(arm, final[arm], own, final[arm] - final[arm.baseline], own - best[arm.baseline])

@@ -1,6 +1,6 @@
 """Kesgin and Amasyali's (2024) tables from our runs, with the published figures beside them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -25,6 +25,11 @@ def _columns(row: dict[str, str]) -> Columns:
 class Tally(NamedTuple):
     wins: int
     losses: int
+
+    @classmethod
+    def of(cls, signed: Collection[float]) -> "Tally":
+        """By the paper's test, from each data set's `signed_confidence`."""
+        return cls(*(sum(side * own > 1 - LEVEL for own in signed) for side in (1, -1)))
 
     def __str__(self) -> str:
         return f"{self.wins}–{self.losses}"
@@ -72,7 +77,7 @@ class Kesgin2024(Paper):
         signed = {n: s for n in self.results if (s := self.signed(n, arm, against)) is not None}
         if not signed:
             return None
-        ours = Tally(*(sum(side * s > 1 - LEVEL for s in signed.values()) for side in (1, -1)))
+        ours = Tally.of(signed.values())
         verdicts = [self.results[name][arm].verdict for name in signed]
         calibrated = Tally(verdicts.count(HELPS), verdicts.count(HURTS))
         gain = fmean(self.results[n][arm].score - self.results[n][against].score for n in signed)

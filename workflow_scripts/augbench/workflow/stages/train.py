@@ -48,8 +48,9 @@ def run(
     with recording(files, grid.classifier, trainer.metric) as record:
         for place, (size, own) in enumerate(sizes.items()):
             splits = own.each(grid.classifier.repeats)
-            trainer = replace(trainer, ablations=True, noisy=splits[:NOISY_SPLITS])
-            trainer = replace(trainer, peeks=peeks and size == WHOLE)
+            trainer = replace(
+                trainer, ablations=True, noisy=splits[:NOISY_SPLITS], peeks=peeks and size == WHOLE
+            )
             scoring = given[place * count :] if scorers else []
             for model in trainer.train([*map(grid.as_fitted, arms)], splits, scoring):
                 record.add(model, size)
