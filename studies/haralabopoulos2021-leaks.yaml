@@ -1,6 +1,6 @@
 # The leak audit of docs/haralabopoulos2021.md: the paper's protocol on three of its ten folds.
 paper: haralabopoulos2021
-output: ../../results-trials/leaks
+output: ../results-haralabopoulos2021-leaks
 
 preprocessing: [contractions, strip, lower, stop_words, min_length, lemmas]
 datasets:
