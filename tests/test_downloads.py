@@ -1,6 +1,10 @@
+import bz2
 import hashlib
 import http.server
+import io
+import random
 import shutil
+import tarfile
 import threading
 from functools import partial
 from pathlib import Path
@@ -14,6 +18,7 @@ from augbench.corpus.settings import Reading
 from augbench.storage import pruning
 from augbench.storage.downloads import fetch as fetching
 from augbench.storage.downloads import unpinned
+from augbench.storage.downloads.archives import members
 from augbench.storage.downloads.assembly import table_of
 from augbench.storage.downloads.catalog import Entry, catalog
 from augbench.storage.downloads.models import find_model
@@ -84,6 +89,29 @@ def test_one_archive_serves_all_its_entries(served, tmp_path, monkeypatch, kind)
         "two.txt",
     ]
     assert len(requested) == 1
+
+
+def test_shortcuts_reach_files_without_unpacking_what_lies_before(tmp_path):
+    contents = {f"{n}.bin": random.Random(n).randbytes(150_000) for n in range(25)}
+    with tarfile.open(archive := tmp_path / "all.tar.bz2", "w:bz2", compresslevel=1) as tar:
+        for name, content in contents.items():
+            header = tarfile.TarInfo(name)
+            header.size = len(content)
+            tar.addfile(header, io.BytesIO(content))
+    packed = archive.read_bytes()
+    # One block in eight starts at a whole byte.
+    start = packed.index(b"1AY&SY", 5)
+    rest = bz2.BZ2Decompressor().decompress(b"BZh9" + packed[start:-20])
+    shortcuts = [(start, rest.index(f"{n}.bin".encode())) for n in (21, 19, 20)]
+    archive.write_bytes(bytes(start) + packed[start:])
+    wanted = {name: contents[name] for name in ("19.bin", "21.bin")}
+    assert {name: own.read() for name, own in members(archive, wanted, shortcuts)} == wanted
+
+
+def test_each_file_from_the_conda_package_has_a_shortcut():
+    sources = [(own, entry) for entry in catalog().values() for own in entry.sources if own.conda]
+    files = {source.member(file) for source, entry in sources for file in entry.files}
+    assert {len(set(source.conda.shortcuts)) for source, _ in sources} == {len(files)}
 
 
 def test_a_local_folder_stands_in_and_is_checked_too(served, tmp_path, monkeypatch):

@@ -14,6 +14,9 @@ class CondaPackage(Settings):
     subdir: str
     spec: str
     sha256: str
+    #: Spares unpacking all of a .tar.bz2. For each wanted file, the byte at which an earlier
+    #: bzip2 block starts, and how many unpacked bytes lie between that and the file's header.
+    shortcuts: tuple[tuple[int, int], ...] = ()
 
 
 class Source(Settings):

@@ -2,10 +2,7 @@
 
 import asyncio
 import shutil
-import tarfile
 import tempfile
-import zipfile
-from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +12,7 @@ from augbench.common.errors import UserError, some
 from augbench.common.progress import MEGABYTE, Progress, say
 from augbench.storage import atomic, paths
 from augbench.storage.downloads import unpinned
+from augbench.storage.downloads.archives import members
 from augbench.storage.downloads.catalog import CondaPackage, Source, catalog
 from augbench.storage.hashing import file_sha256
 
@@ -127,7 +125,7 @@ def _take(name: str, source: Source, scratch: Path) -> None:
         if (shared.url, shared.conda) == (source.url, source.conda)
         for file in _missing(other)
     }
-    for member, unpacked in _members(archive, wanted):
+    for member, unpacked in members(archive, wanted, source.conda and source.conda.shortcuts):
         _keep(*wanted[member], unpacked)
 
 
@@ -152,22 +150,3 @@ def _address(package: CondaPackage) -> str:
             if record.sha256 and record.sha256.hex() == package.sha256:
                 return str(record.url)
     raise LookupError("the channel no longer lists it")
-
-
-def _members(archive: Path, wanted: Collection[str]) -> Iterator[tuple[str, IO[bytes]]]:
-    """The wanted members' contents. No name inside the archive ever becomes a path."""
-    if archive.suffix == ".zip":
-        with zipfile.ZipFile(archive) as zipped:
-            for name in set(wanted).intersection(zipped.namelist()):
-                yield name, zipped.open(name)
-        return
-    left = set(wanted)
-    progress = Progress("unpacking", archive.stat().st_size, "MB", MEGABYTE)
-    with archive.open("rb") as file, tarfile.open(fileobj=file) as tar:
-        for member in tar:
-            progress.update(file.tell() - progress.done)
-            if member.name in left and (content := tar.extractfile(member)):
-                yield member.name, content
-                left.remove(member.name)
-                if not left:
-                    return
