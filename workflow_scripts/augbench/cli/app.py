@@ -285,7 +285,9 @@ def list_choices() -> None:
     }
     for title, choices in sections.items():
         if choices:
-            print(title, *(f"  {name:22}{about}" for name, about in choices.items()), "", sep="\n")
+            width = max(map(len, choices)) + 2
+            lines = (f"  {name:{width}}{about}" for name, about in choices.items())
+            print(title, *lines, "", sep="\n")
 
 
 def main() -> None:
