@@ -72,6 +72,8 @@ class PreconditionedSolver:
         real: np.ndarray,
         device: str,
     ) -> None:
+        from scipy.linalg import eigh
+
         # Classes lie on the first axis, along which numpy reduces fastest.
         self.targets = np.ascontiguousarray(targets.T * shares, np.float32)
         self.shares, self.multi_label = shares.astype(np.float32), multi_label
@@ -79,7 +81,8 @@ class PreconditionedSolver:
         on_gpu = device == "cuda" and fits_on_gpu(features.nbytes)
         products = _on_gpu(features) if on_gpu else _in_blocks(features, block)
         self.forward, self.backward = products
-        spread, self.axes = np.linalg.eigh(real.T @ real)
+        # numpy's would work in float64, at three times the cost.
+        spread, self.axes = eigh(real.T @ real, driver="evd")
         self.inverse = np.ascontiguousarray(self.axes.T)
         # The last coordinate is the bias, which is not penalised.
         self.spread = np.append(spread.clip(0), np.float64(len(real)))
