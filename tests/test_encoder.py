@@ -7,7 +7,7 @@ import pytest
 from benchmarks.timing import cosines
 
 from augbench.engines.backbone import Backbone, on_host
-from augbench.engines.batching import run_batches, token_batches
+from augbench.engines.batching import run_batches, spread, token_batches
 from augbench.engines.encoder import Encoder
 from augbench.engines.pooling import FLAGS
 from augbench.engines.settings import EncoderSettings
@@ -181,3 +181,9 @@ def test_dropout_runs_in_other_families(tmp_path, family, own):
     first, second = encoder.with_dropout([TEXTS[0]] * 2, [1, 2])
     np.testing.assert_allclose(second, encoder.with_dropout(TEXTS[:1], [2])[0], atol=1e-4)
     assert not np.allclose(first, second, atol=1e-3)
+
+
+def test_few_batches_are_cut_so_that_every_worker_has_one():
+    assert spread([[0, 1, 2, 3, 4]], 2) == [[0, 2, 4], [1, 3]]
+    assert spread([[0, 1], [2]], 8) == [[0], [1], [2]]
+    assert spread([[0, 1], [2, 3]], 2) == [[0, 1], [2, 3]] and spread([], 2) == []

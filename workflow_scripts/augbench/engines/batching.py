@@ -27,6 +27,12 @@ def token_batches(lengths: Sequence[int], budget: int, padded: bool = True) -> l
     return batches
 
 
+def spread(batches: list[list[int]], workers: int) -> list[list[int]]:
+    """Cuts the batches up if they are too few to keep all workers busy."""
+    parts = -(-workers // max(len(batches), 1))
+    return [batch[start::parts] for batch in batches for start in range(min(parts, len(batch)))]
+
+
 def run_batches[Result](
     run: Callable[[list[int]], Result], batches: Iterable[list[int]], workers: int = 1
 ) -> Iterator[tuple[list[int], Result]]:

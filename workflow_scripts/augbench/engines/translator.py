@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from augbench.engines.base import PROBES, Engine
-from augbench.engines.batching import run_batches, token_batches
+from augbench.engines.batching import run_batches, spread, token_batches
 from augbench.storage.hashing import digest
 from augbench.storage.store import Store
 
@@ -116,7 +116,7 @@ class Translator(Engine):
 
         budget = self.token_budget(CPU_TOKENS) // beams
         batches = token_batches([len(ids[row]) for row in fitting], budget)
-        for batch, found in run_batches(run, batches, self.workers):
+        for batch, found in run_batches(run, spread(batches, self.workers), self.workers):
             rows = [fitting[row] for row in batch]
             decoded = (
                 [self._hypothesis(*one, self._limit(ids[row])) for one in own]
