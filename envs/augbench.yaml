@@ -31,6 +31,7 @@ dependencies:
       - scipy>=1.18
       - sentencepiece>=0.2
       - smart-open>=7.7
+      - threadpoolctl>=3.6
       - tokenizers>=0.23
       - torch>=2.16
       - tqdm>=4.70

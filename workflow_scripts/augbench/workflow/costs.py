@@ -7,6 +7,8 @@ from augbench.classifiers.tuned import Tuned
 from augbench.engines.settings import MULTILINGUAL_ENCODER, STRONGER_ENCODER, EncoderSettings
 from augbench.workflow.plan import Job, Plan
 
+#: The operations a second of a core on which the seconds below hold.
+USUAL_SPEED = 55e9
 CHARACTERS_A_TOKEN, MOST_TOKENS = 4.5, 256
 # Seconds of one core, with the default models. A network's are for each token that it reads.
 STARTING, HANDLING_A_ROW, ENCODING_A_TOKEN, GENERATING_A_TOKEN = 2, 2e-4, 1.5e-4, 0.02
