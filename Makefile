@@ -8,8 +8,10 @@ INSTALL := VIRTUAL_ENV=.venv $(PIP) install --quiet --constraint requirements.lo
 TORCH_INDEX ?=
 IS_CURRENT := -c 'import sys; sys.exit(sys.version_info < (3, 14))'
 # The papers' pages name the command for their tables, which take hours.
-# docs/performance.md names those that need SetFit or take much longer.
-BENCHMARKS ?= edits vectors generation encoder logistic mlp networks preprocessing leaks suspects commands study machinery
+# docs/performance.md names the commands for its other tables.
+BENCHMARKS ?= stages units
+PEERS := .venv/peers
+export PEER_PYTHON ?= $(abspath $(PEERS))/bin/python
 
 .PHONY: run test test-cluster test-gpu lint format bench lock
 
@@ -49,7 +51,7 @@ format: .venv/.testable
 # glibc would hand large arrays back after each step, which costs some peers a third of their time.
 bench: export MALLOC_MMAP_MAX_ = 0
 bench: export MALLOC_TRIM_THRESHOLD_ = 4294967296
-bench: .venv/.installed
+bench: .venv/.installed $(PEER_PYTHON)
 	$(INSTALL) --editable '.[bench]'
 	set -e; for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m benchmarks.$$name; done
 
@@ -65,6 +67,10 @@ lock:
 	$(if $(TORCH_INDEX),$(INSTALL) --no-deps --index-url '$(TORCH_INDEX)' torch)
 	$(INSTALL) --editable .
 	touch $@
+
+$(abspath $(PEERS))/bin/python: | .venv/.installed
+	$(BIN)/python -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --requirement benchmarks/peers.txt || { rm -r $(PEERS); exit 1; }
 
 .venv/.testable: .venv/.installed
 	$(INSTALL) --editable '.[test]'

@@ -1,12 +1,8 @@
-"""The model-based augmenters against the usual way to run the same model and decoding.
-
-    python -m benchmarks.generation [AUGMENTER] ...
+"""The model-based augmenters against other ways to run the same model and decoding.
 
 Models are loaded before the clock starts, and no stored row is used.
 """
 
-import sys
-from collections import Counter
 from difflib import SequenceMatcher
 from functools import partial
 from typing import NamedTuple
@@ -16,14 +12,14 @@ import torch
 import transformers
 
 from augbench.engines.chat import LocalChat
+from augbench.engines.cpus import cores
 from augbench.engines.masked import Gap
-from augbench.engines.neighbours import WordVectors
 from augbench.engines.prompts import Question
 from augbench.engines.settings import ChatSettings
 from augbench.transforms.augmenters import AUGMENTERS
 from augbench.transforms.augmenters.generation import requests_for
 from augbench.transforms.augmenters.llm import PROMPTS
-from benchmarks.timing import cache_without_store, gensim_vectors, paragraphs, reviews, row, timed
+from benchmarks.timing import Stage, cache_without_store, halved_if_faster, in_turns, reviews, timed
 
 FORWARD, BACKWARD = "google-t5/t5-small", "google/flan-t5-base"
 # Times the longest input. With more, one looping beam keeps the peer's batch going for minutes.
@@ -32,6 +28,8 @@ CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def ours(augmenter, requests):
+    """The work to time."""
+
     def work(asked):
         with cache_without_store():
             batches = augmenter.generate(asked, "auto")
@@ -39,14 +37,13 @@ def ours(augmenter, requests):
         return [found[i] for i in range(len(asked))]
 
     work(requests_for(augmenter, ["The model is loaded first."], 1, 0))
-    return timed(partial(work, requests))
+    return partial(work, requests)
 
 
 class Measured(NamedTuple):
-    count: int
-    unit: str
     seconds: float
-    peer_seconds: float
+    #: See `Stage.peers`.
+    peers: dict[str, float]
     quality: str
 
 
@@ -59,7 +56,6 @@ def gpt2(texts):
     augmenter = AUGMENTERS["gpt2"](faithful=True)
     requests = requests_for(augmenter, texts, 3, 0)
     [engine] = augmenter.engines("auto")
-    _, seconds = ours(augmenter, requests)
     prompts = sorted(
         (augmenter.prompt(r, engine) for r in requests), key=lambda p: (p.new, p.length)
     )
@@ -81,6 +77,21 @@ def gpt2(texts):
             ]
         return [own[: own.index(end)] if end in own else own for own in made]
 
+    generator = engine.int8_model("Generator")
+
+    def directly(size):
+        """A call has one limit on length, so a batch gets its longest continuation's."""
+        spelt, pending = engine.model.tokenizer.id_to_token, []
+        how = {"sampling_topk": 0, "sampling_topp": 0.9, "include_prompt_in_result": False}
+        for batch in chunks(prompts, size):
+            starts = [list(map(spelt, p.tokens[: p.length])) for p in batch]
+            pending += generator.generate_batch(
+                starts, max_length=batch[-1].new, asynchronous=True, **how
+            )
+        return [
+            own.result().sequences_ids[0][: p.new] for own, p in zip(pending, prompts, strict=True)
+        ]
+
     def loss(continuations):
         total = 0.0
         for prompt, new in zip(prompts, continuations, strict=True):
@@ -90,21 +101,41 @@ def gpt2(texts):
         return total / sum(map(len, continuations))
 
     with torch.inference_mode():
-        theirs, peer_seconds = min(
-            (timed(partial(generate, n)) for n in (32, 64)), key=lambda run: run[1]
-        )
+        with halved_if_faster():
+            theirs, peer_seconds = timed(partial(generate, 32))
+        sides = ours(augmenter, requests), partial(directly, 12)
+        (_, seconds), (direct, direct_seconds) = in_turns(*sides, rounds=2)
         batches = engine.continuations(prompts, 0.9, 1)
         found = {i: new for rows, made in batches for i, new in zip(rows, made, strict=True)}
         own = loss([found[i] for i in sorted(found)])
-        quality = f"float32 loss of the new tokens {own:.2f}; peer's {loss(theirs):.2f}"
-    return Measured(len(requests), "copies", seconds, peer_seconds, quality)
+        losses = f"{own:.2f}; transformers' {loss(theirs):.2f}, CTranslate2's {loss(direct):.2f}"
+    peers = {"`generate`, sorted batches": peer_seconds, "CTranslate2 in int8": direct_seconds}
+    return Measured(seconds, peers, f"Loss of the new tokens {losses}")
+
+
+@torch.inference_mode()
+def batched_filling(model, tokenizer, texts):
+    """All texts of a batch take each step together, and only the masks get logits."""
+    for batch in chunks(sorted(map(str.split, texts), key=len), 8):
+        for place in range(len(batch[-1])):
+            going = [words for words in batch if len(words) > place]
+            for words in going:
+                words[place] = tokenizer.mask_token
+            inputs = tokenizer(list(map(" ".join, going)), padding=True, return_tensors="pt")
+            hidden = model.bert(**inputs)[0][inputs["input_ids"] == tokenizer.mask_token_id]
+            best = model.cls(hidden).float().topk(5)
+            drawn = best.indices.gather(1, best.values.softmax(1).multinomial(1))[:, 0]
+            for words, word in zip(
+                going, tokenizer.convert_ids_to_tokens(drawn.tolist()), strict=True
+            ):
+                words[place] = word
 
 
 def mask_filling(name, texts):
-    """The peer is slow, so it gets an eighth of the texts. Rates are per word."""
+    """The pipeline is slow, so it gets an eighth of the texts, and its time is scaled by words."""
     augmenter = AUGMENTERS[name](faithful=True)
     [engine] = augmenter.engines("auto")
-    _, seconds = ours(augmenter, requests_for(augmenter, texts, 1, 0))
+    work = ours(augmenter, requests_for(augmenter, texts, 1, 0))
     pipeline = transformers.pipeline(
         "fill-mask", str(engine.model.files.folder), device=engine.device
     )
@@ -133,15 +164,19 @@ def mask_filling(name, texts):
         for own, p, exact in zip(tokens.tolist(), chances, best, strict=True)
     ]
     words = sum(len(text.split()) for text in texts)
-    quality = f"{np.mean(shared):.0%} of the sampling probability shared with float32"
-    return Measured(words, "words", seconds, peer_seconds * words / len(gaps), quality)
+    peers = {"fill-mask pipeline": peer_seconds * words / len(gaps)}
+    small = torch.ao.quantization.quantize_dynamic(pipeline.model)
+    runs = in_turns(work, partial(batched_filling, small, pipeline.tokenizer, texts), rounds=2)
+    (_, seconds), (_, peers["transformers, batched, int8"]) = runs
+    quality = f"{np.mean(shared):.0%} of the sampling probability is as in float32"
+    return Measured(seconds, peers, quality)
 
 
 def back_translation(texts):
-    """The peer pads all texts to the longest and translates batches of 32, as nlpaug does."""
+    """The ordinary peer pads all texts to the longest, in batches of 32, as nlpaug does."""
     augmenter = AUGMENTERS["back_translation"](faithful=True, forward=FORWARD, backward=BACKWARD)
-    count, engines = len(texts), augmenter.engines("auto")
-    made, seconds = ours(augmenter, requests_for(augmenter, texts, 1, 0))
+    engines = augmenter.engines("auto")
+    work = ours(augmenter, requests_for(augmenter, texts, 1, 0))
     models = [e.model.load_torch(e.auto_class, e.device, "float32") for e in engines]
 
     def there_and_back():
@@ -165,24 +200,38 @@ def back_translation(texts):
             ]
         return current
 
+    def directly(translators):
+        current = texts
+        for engine, translator, way in zip(
+            engines, translators, (("en", "de"), ("de", "en")), strict=True
+        ):
+            tokenizer = engine.tokenizer
+            ids = tokenizer([engine.prefix(*way) + text for text in current])["input_ids"]
+            found = translator.translate_batch(
+                list(map(tokenizer.convert_ids_to_tokens, ids)),
+                beam_size=4,
+                max_batch_size=max(1, min(16, len(ids) // cores())),
+                max_decoding_length=int(PEER_TOKENS * max(map(len, ids))),
+            )
+            current = [tokenizer.convert_tokens_to_string(own.hypotheses[0]) for own in found]
+
     with torch.inference_mode():
         theirs, peer_seconds = timed(there_and_back)
+    translators = [own.int8_model("Translator") for own in engines]
+    (made, seconds), (_, direct) = in_turns(work, partial(directly, translators), rounds=2)
     kept = [i for i, text in enumerate(made) if isinstance(text, str)]
 
     def likeness(first, second):
         pairs = ((first[i].lower(), second[i].lower()) for i in kept)
         return np.mean([SequenceMatcher(None, a, b, autojunk=False).ratio() for a, b in pairs])
 
-    quality = (
-        f"likeness to the source {likeness(made, texts):.2f}; "
-        f"peer's {likeness(theirs, texts):.2f}; "
-        f"to each other {likeness(made, theirs):.2f}; {count - len(kept)} of {count} rejected"
-    )
-    return Measured(count, "texts", seconds, peer_seconds, quality)
+    alike = likeness(made, texts), likeness(theirs, texts)
+    quality = "Likeness to the source {:.2f}; transformers' {:.2f}".format(*alike)
+    return Measured(seconds, {"`generate`": peer_seconds, "CTranslate2 in int8": direct}, quality)
 
 
 def llm(texts):
-    """The peer gets the same questions in one batch. Rates are per token written."""
+    """The peer gets the same questions in one batch. Its time is scaled by the tokens written."""
     settings = ChatSettings(model=CHAT_MODEL)
     chat = LocalChat(settings, "auto")
     questions = [
@@ -190,7 +239,6 @@ def llm(texts):
         for seed, text in enumerate(texts)
     ]
     list(chat.answer([Question("The model is loaded first.", 0, 2)]))
-    made, seconds = timed(lambda: [r.text for _, found in chat.answer(questions) for r in found])
     engine = chat.engine
     tokenizer = engine.model.load_tokenizer()
     model = engine.model.load_torch("AutoModelForCausalLM", engine.device, "float32")
@@ -203,51 +251,40 @@ def llm(texts):
     ).to(engine.device)
     drawn = {"do_sample": True, "top_k": 0, **settings.model_dump(include={"top_p", "temperature"})}
     limit = max(question.tokens for question in questions)
-    output, peer_seconds = timed(partial(model.generate, **inputs, max_new_tokens=limit, **drawn))
+    with halved_if_faster():
+        output, peer_seconds = timed(
+            partial(model.generate, **inputs, max_new_tokens=limit, **drawn)
+        )
     theirs = tokenizer.batch_decode(output[:, inputs["input_ids"].shape[1] :], True)
-    own, peer = (sum(map(len, tokenizer(side)["input_ids"])) for side in (made, theirs))
-    quality = f"{own / len(texts):.0f} tokens a reply; peer's {peer / len(texts):.0f}"
-    return Measured(own, "tokens", seconds, peer_seconds * own / peer, quality)
-
-
-def w2v(texts):
-    """Both look up each distinct word of the texts once."""
-    vectors = WordVectors("word2vec_sample")
-    words = [w for w in Counter(" ".join(texts).split()) if w in vectors.index]
-    peer = gensim_vectors(vectors.file)
-    vectors.nearest(words[:5], 15), peer.most_similar(words[0])
-    found, seconds = timed(partial(vectors.nearest, words, 15), repeats=2)
-    theirs, peer_seconds = timed(
-        lambda: [[w for w, _ in peer.most_similar(word, topn=15)] for word in words]
+    pairs = zip(inputs["input_ids"], inputs["attention_mask"].bool(), strict=True)
+    starts = [tokenizer.convert_ids_to_tokens(ids[real]) for ids, real in pairs]
+    how = {f"sampling_{key.replace('_', '')}": drawn[key] for key in list(drawn)[1:]}
+    how |= {"max_batch_size": -(-len(starts) // cores()), "include_prompt_in_result": False}
+    generate = engine.int8_model("Generator").generate_batch
+    (made, seconds), (found, direct) = in_turns(
+        lambda: [reply.text for _, replies in chat.answer(questions) for reply in replies],
+        partial(generate, starts, max_length=limit, **how),
+        rounds=2,
     )
-    same = np.mean([found[word][:5] == near[:5] for word, near in zip(words, theirs, strict=True)])
-    quality = f"the same five neighbours for {same:.1%}"
-    return Measured(len(words), "words", seconds, peer_seconds, quality)
+    own, peer = (sum(map(len, tokenizer(side)["input_ids"])) for side in (made, theirs))
+    written = sum(len(one.sequences_ids[0]) for one in found)
+    peers = {"`generate`": peer_seconds * own / peer, "CTranslate2 in int8": direct * own / written}
+    lengths = (f"{total / len(texts):.0f}" for total in (own, peer, written))
+    return Measured(
+        seconds, peers, "{} tokens a reply; transformers' {}, CTranslate2's {}".format(*lengths)
+    )
 
 
-#: Each comparison, and how many sentences it gets: one a text, then three.
+#: Each comparison, and how many sentences it gets.
 CASES = {
-    "back_translation": (back_translation, 32),
-    "gpt2": (gpt2, 48),
-    "bert_imf": (partial(mask_filling, "bert_imf"), 96),
-    "tiny_imf": (partial(mask_filling, "tiny_imf"), 480),
-    "llm": (llm, 48),
-    "w2v": (w2v, 1000),
+    "back_translation": (back_translation, 12),
+    "gpt2": (gpt2, 24),
+    "bert_imf": (partial(mask_filling, "bert_imf"), 16),
+    "llm": (llm, 16),
 }
 
 
-def main() -> None:
+def stages():
     transformers.logging.set_verbosity_error()
-    row("Method", "Texts", "augbench", "Peer", "Ratio", "Quality")
-    for name in sys.argv[1:] or CASES:
-        compare, count = CASES[name]
-        for kind, each in {"sentences": 1, "paragraphs": 3}.items():
-            texts = paragraphs(reviews(count), each)
-            found = compare(texts)
-            own, peer = found.count / found.seconds, found.count / found.peer_seconds
-            rates = f"{own:,.1f} {found.unit}/s", f"{peer:,.2f}", f"{own / peer:.1f}"
-            row(f"`{name}`", f"{len(texts):,} {kind}", *rates, found.quality)
-
-
-if __name__ == "__main__":
-    main()
+    for name, (compare, count) in CASES.items():
+        yield Stage(f"`{name}`", f"{count:,} sentences", *compare(reviews(count)))

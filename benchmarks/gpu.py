@@ -149,8 +149,8 @@ def stacking(train, width):
 def training(name, epochs):
     own = {"consensus": {"view": "en"}, "tuned": {"encoder": random_model("MiniLM")}}
     model, train = CLASSIFIERS[name](epochs=epochs, **own.get(name, {})), 2000
-    seconds, scores = networks.compare(model, *made_up(train + networks.TEST_ROWS), runs=2)
-    note = "accuracy {:.1f}%; peer's {:.1f}%".format(*np.mean(scores, axis=1))
+    seconds, scores = networks.compare(model, *made_up(train + networks.TEST_ROWS), rounds=2)
+    note = "accuracy {:.1f}%; peer's {:.1f}%".format(*scores)
     return f"{train:,} texts, {epochs} epochs", *seconds, note
 
 

@@ -1,6 +1,6 @@
 """`tfidf` and `linear` against scikit-learn, on one core: the same rows, weights and search for C.
 
-Each fits ten splits of 1,000 rows with three copies. The peer gets the faster of two solvers.
+Each fits three splits of 1,000 rows with three copies. The peer gets the faster of two solvers.
 """
 
 from dataclasses import replace
@@ -17,9 +17,9 @@ from augbench.corpus.splits import Split
 from augbench.engines.encoder import Encoder
 from augbench.engines.settings import EncoderSettings
 from benchmarks.study import logistic, tfidf
-from benchmarks.timing import labelled, row, timed
+from benchmarks.timing import Stage, in_turns, labelled
 
-ROWS, SPLITS, DATASETS = 1000, 10, ("trec", "dbpedia_14")
+ROWS, SPLITS, DATASETS = 1000, 3, ("trec", "dbpedia_14")
 
 
 def ours(name, pool, splits, trains):
@@ -39,8 +39,7 @@ def peer(name, pool, splits, trains, solver):
     ]
 
 
-def main() -> None:
-    row("Classifier", "Rows", "Words", "augbench, s", "Peer, s", "Ratio", "Accuracy", "Peer's")
+def stages():
     for dataset in DATASETS:
         real, labels = labelled(dataset, ROWS)
         made, rng = augbench.augment(real, "rd", 3), np.random.default_rng(0)
@@ -60,13 +59,9 @@ def main() -> None:
             for side in (ours, partial(peer, solver="lbfgs")):
                 side(*given[:2], splits[:1], trains[:1])
             with threadpool_limits(1):
-                own = timed(partial(ours, *given))
-                runs = [timed(partial(peer, *given, solver)) for solver in ("lbfgs", "newton-cg")]
-            theirs = min(runs, key=lambda run: run[1])
-            shown = (own[1], theirs[1], theirs[1] / own[1], *100 * np.mean([own[0], theirs[0]], 1))
-            words = np.mean([len(text.split()) for text in real])
-            row(f"`{name}`", dataset, f"{words:.0f}", *(f"{value:.1f}" for value in shown))
-
-
-if __name__ == "__main__":
-    main()
+                peers = (partial(peer, *given, solver) for solver in ("lbfgs", "newton-cg"))
+                own, *theirs = in_turns(partial(ours, *given), *peers)
+            theirs = min(theirs, key=lambda run: run[1])
+            check = f"Accuracy {np.mean(own[0]):.1%}; peer's {np.mean(theirs[0]):.1%}"
+            given = f"{SPLITS} fits on {dataset}"
+            yield Stage(f"`{name}`", given, own[1], {"scikit-learn": theirs[1]}, check)

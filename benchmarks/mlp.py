@@ -15,7 +15,7 @@ from augbench.classifiers.base import FitRequest
 from augbench.classifiers.mlp import Mlp
 from augbench.corpus.pool import RowPool
 from augbench.engines.cpus import cores
-from benchmarks.timing import row, timed
+from benchmarks.timing import Stage, in_turns
 
 EPOCHS, BATCH, TEST_ROWS = 30, 32, 1000
 
@@ -86,19 +86,14 @@ def clusters(rows: int, width: int, classes: int):
     return vectors.astype(np.float32), labels
 
 
-def main() -> None:
-    sides = [(partial(on_all_cores, side), 25 * cores()) for side in (stacked, scikit_learn)]
-    row("Rows x width", "augbench, fits/s", "Peer, fits/s", "Ratio", "Accuracy", "Peer's accuracy")
+def stages():
+    fits = 12 * cores()
     for train, width in ((680, 384), (2000, 768)):
-        data, rates, accuracies = clusters(train + TEST_ROWS, width, 6), [], []
-        for side, fits in sides:
-            side(*data, BATCH, seeds=range(cores()))  # Starts the processes and their imports.
-            scores, seconds = timed(partial(side, *data, train, seeds=range(fits)))
-            rates.append(fits / seconds)
-            accuracies.append(f"{100 * np.mean(scores):.1f} ± {100 * np.std(scores, ddof=1):.1f}")
-        shown = (f"{rate:.2f}" for rate in (*rates, rates[0] / rates[1]))
-        row(f"{train:,} x {width}", *shown, *accuracies)
-
-
-if __name__ == "__main__":
-    main()
+        data, sides = clusters(train + TEST_ROWS, width, 6), (stacked, scikit_learn)
+        for side in sides:
+            on_all_cores(side, *data, BATCH, seeds=range(cores()))  # Starts the processes.
+        works = (partial(on_all_cores, side, *data, train, seeds=range(fits)) for side in sides)
+        runs = in_turns(*works, rounds=2)
+        check = "Accuracy {:.1%}; peer's {:.1%}".format(*(scores.mean() for scores, _ in runs))
+        given = f"{fits} fits on {train:,} × {width}"
+        yield Stage("`mlp`", given, runs[0][1], {"scikit-learn": runs[1][1]}, check)

@@ -1,10 +1,10 @@
-"""The classifiers that are networks against plain torch, with padding and dense updates.
+"""The classifiers that are networks against plain torch, with dense updates.
 
 Both sides get the same rows, batches, sizes, optimiser and threads. `consensus` reads each text
-twice, in place of a translation.
+twice, in place of a translation. The ordinary peer pads to the data set's longest text, and for
+`tuned` it trains all layers. The best one pads to each batch's, and freezes what `tuned` does.
 """
 
-import sys
 from copy import deepcopy
 from functools import partial
 
@@ -13,23 +13,23 @@ import torch
 import transformers
 from torch import nn
 
-from augbench.classifiers import CLASSIFIERS, sequences
+from augbench.classifiers import CLASSIFIERS, halves, sequences
 from augbench.classifiers.base import FitRequest
 from augbench.classifiers.embeddings import started
 from augbench.classifiers.vocabulary import numbered, vocabulary_of
 from augbench.corpus.pool import RowPool
 from augbench.engines.hardware import choose_device
-from augbench.engines.settings import DEFAULT_ENCODER
+from augbench.engines.settings import DEFAULT_ENCODER, STRONGER_ENCODER
 from augbench.storage.downloads.models import find_model
-from benchmarks.timing import labelled, row, timed
+from benchmarks.timing import Stage, halved_if_faster, in_turns, labelled
 
-TEST_ROWS = 1000
-#: Data set, training rows, epochs, runs.
+TEST_ROWS = 100
+#: Data set, training rows, epochs.
 CASES = {
-    "bilstm": [("trec", 2000, 12, 3), ("dbpedia_14", 1000, 4, 1)],
-    "textcnn": [("trec", 2000, 6, 3), ("dbpedia_14", 1000, 10, 1)],
-    "consensus": [("trec", 2000, 4, 1), ("dbpedia_14", 1000, 4, 1)],
-    "tuned": [("trec", 400, 5, 1), ("dbpedia_14", 200, 3, 1)],
+    "tuned": [("trec", 240, 3), ("dbpedia_14", 40, 3)],
+    "bilstm": [("trec", 2000, 2)],
+    "textcnn": [("trec", 2000, 3), ("dbpedia_14", 500, 3)],
+    "consensus": [("trec", 1000, 2)],
 }
 
 
@@ -130,9 +130,22 @@ class PlainEncoder(Plain):
         self.output = self.model.classifier
         self.optimizer = torch.optim.AdamW(self.parameters(), 1e-4, fused=True)
 
+    def freeze_half(self):
+        body = self.model.base_model
+        for part in (body.embeddings, body.encoder.layer[: len(body.encoder.layer) // 2]):
+            part.requires_grad_(False).eval()
+        self.forward = halved_if_faster()(self.forward)
+        return self
+
     def forward(self, inputs):
-        inputs = inputs[:, : (inputs > 0).sum(1).max()]
-        return self.model(inputs, attention_mask=inputs > 0).logits
+        inputs = trimmed(inputs)
+        return self.model(inputs, attention_mask=inputs > 0).logits.float()
+
+
+def trimmed(inputs):
+    """Without the padding that all rows have."""
+    used = (inputs > 0).transpose(0, 1).flatten(1).any(1)
+    return inputs[:, : int(used.nonzero().max()) + 1 if used.any() else 1]
 
 
 def order(model, train, seed):
@@ -142,6 +155,8 @@ def order(model, train, seed):
 
 
 def ours(model, texts, labels, train, seed):
+    # A study's later folds would find the frozen layers' work done. This is the first one.
+    halves._kept.cache_clear()
     rows, targets = np.arange(len(texts)), np.eye(labels.max() + 1, dtype=np.float32)[labels]
     features = np.column_stack([texts, texts]) if model.reads == "pairs" else texts
     pool = RowPool(features, targets, rows[:, None], rows * 0, rows < 0)
@@ -150,7 +165,7 @@ def ours(model, texts, labels, train, seed):
     return result.probabilities.argmax(axis=1)
 
 
-def plain(model, texts, labels, train, seed):
+def plain(model, texts, labels, train, seed, best=False):
     torch.manual_seed(seed)
     device, classes = choose_device("auto"), labels.max() + 1
     truth = torch.tensor(labels, device=device)
@@ -169,51 +184,44 @@ def plain(model, texts, labels, train, seed):
     def trained(network, inputs):
         for batch in order(model, train, seed):
             rows = batch[batch != sequences.PADDING].tolist()
-            network.step(inputs[rows], truth[rows])
+            network.step(cut(inputs[rows]), truth[rows])
         return network
 
-    network = build().to(device)
+    network, cut = build().to(device), trimmed if best else torch.asarray
+    network = network.freeze_half() if best and model.name == "tuned" else network
     inputs = network.padded(ids, max(map(len, ids)))
     if model.name == "consensus":
         branches = [trained(branch, inputs) for branch in (network, build().to(device))]
         network, inputs = PlainFused(branches).to(device), torch.stack([inputs, inputs], 2)
     trained(network, inputs).eval()
     with torch.inference_mode():
-        found = [network(part).argmax(1) for part in inputs[train:].split(model.batch)]
+        found = [network(cut(part)).argmax(1) for part in inputs[train:].split(model.batch)]
     return torch.cat(found).cpu().numpy()
 
 
-def compare(model, texts, labels, runs):
-    """Each side's mean seconds, and its accuracies."""
-    train, seconds, accuracies = len(texts) - TEST_ROWS, [], []
-    for side in (ours, plain):
+def compare(model, texts, labels, rounds, sides=(ours, plain)):
+    """Each side's shortest time, and its accuracy."""
+    train = len(texts) - TEST_ROWS
+    for side in sides:
         side(model.model_copy(update={"epochs": 1}), texts[:9], labels[:9], 8, 0)
-        done = [timed(partial(side, model, texts, labels, train, n)) for n in range(runs)]
-        seconds.append(np.mean([took for _, took in done]))
-        accuracies.append([100 * (found == labels[train:]).mean() for found, _ in done])
-    return seconds, accuracies
+    works = (partial(side, model, texts, labels, train, 0) for side in sides)
+    found, seconds = zip(*in_turns(*works, rounds=rounds), strict=True)
+    return seconds, [100 * (own == labels[train:]).mean() for own in found]
 
 
-def main() -> None:
+def stages():
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    row("Classifier", "Rows", "Words", "augbench, s", "Plain, s", "Ratio", "Accuracy", "Plain's")
-    for name in sys.argv[1:] or CASES:
-        for dataset, train, epochs, runs in CASES[name]:
-            model = CLASSIFIERS[name](
-                epochs=epochs, **{"view": "en"} if name == "consensus" else {}
-            )
-            texts, labels = labelled(dataset, train + TEST_ROWS)
-            lengths = [len(text.split()) for text in texts]
-            seconds, scores = compare(model, texts, labels, runs)
-            accuracies = (
-                f"{np.mean(own):.1f}" + (f" ± {np.std(own, ddof=1):.1f}" if runs > 1 else "")
-                for own in scores
-            )
-            shown = (f"{value:.1f}" for value in (*seconds, seconds[1] / seconds[0]))
-            sizes = f"{np.mean(lengths):.0f}, at most {max(lengths)}"
-            row(f"`{name}`", f"{train:,} of {dataset}, {epochs} epochs", sizes, *shown, *accuracies)
-
-
-if __name__ == "__main__":
-    main()
+    own = {"consensus": {"view": "en"}, "tuned": {"encoder": STRONGER_ENCODER}}
+    for name, cases in CASES.items():
+        peers = ["torch", "torch, padded by batch"]
+        peers = ["transformers", "transformers, half frozen"] if name == "tuned" else peers
+        for dataset, train, epochs in cases:
+            model = CLASSIFIERS[name](epochs=epochs, **own.get(name, {}))
+            rows, sides = labelled(dataset, train + TEST_ROWS), (ours, partial(plain, best=True))
+            [usual], [accuracy] = compare(model, *rows, 1, [plain])
+            (spent, best), scores = compare(model, *rows, 2, sides)
+            check = "Accuracy {:.0f}; best peer's {:.0f}, ordinary one's {:.0f}"
+            check, theirs = check.format(*scores, accuracy), (usual, best)
+            given = f"{train:,} of {dataset}, {epochs} epochs"
+            yield Stage(f"`{name}`", given, spent, dict(zip(peers, theirs, strict=True)), check)

@@ -1,8 +1,8 @@
 """A study of the schema's defaults against a script of transformers and scikit-learn.
 
-Ours runs through the command with an empty store, then with one more augmenter, then unchanged.
-The script has a process per core and is handed our folds and copies. It has no cache, so the
-second study takes it the first one's time and that of the new arms.
+Ours runs through the command with an empty store, and then with one more augmenter.
+The script has a process per core and is handed our folds and copies. It has no cache, so it
+ordinarily runs whole again. At best, its owner runs only the new arms.
 """
 
 import subprocess
@@ -21,7 +21,7 @@ from augbench.corpus.splits import Splits
 from augbench.engines.cpus import cores
 from augbench.engines.settings import DEFAULT_ENCODER
 from augbench.storage.downloads.models import find_model
-from benchmarks.timing import cache_without_store, row, timed
+from benchmarks.timing import Stage, cache_without_store, timed
 
 ADDED, GRID = "rs", (0.25, 1, 4, 16, 64, 256, 1024)
 CHECKPOINTS, UPDATES_BETWEEN, BATCH = 30, 22, 32
@@ -119,7 +119,7 @@ def scripted(results: Path, augmenter: str, encode) -> pd.Series:
     return pd.DataFrame(Parallel(cores())(delayed(accuracies)(*data, s) for s in splits)).mean()
 
 
-def main() -> None:
+def stages():
     settings = {"datasets": {"trec": {"sample": 1000}}, "augmenters": ["aeda", "sr", "rd"]}
     # The script does neither.
     settings["evaluation"] = {"refit": False, "noisy": False}
@@ -128,7 +128,7 @@ def main() -> None:
         file, results = Path(name, "study.yaml"), Path(name, "results")
         command = [sys.executable, "-m", "augbench", "run", file]
         run, ours = partial(subprocess.run, command, check=True, capture_output=True), []
-        for more in ([], [ADDED], []):
+        for more in ([], [ADDED]):
             settings["augmenters"] += more
             file.write_text(yaml.safe_dump(settings))
             ours.append(timed(run)[1])
@@ -136,17 +136,11 @@ def main() -> None:
         peer = {a: timed(partial(scripted, results, a, encode)) for a in [*first, ADDED]}
         board = pd.read_csv(results / "leaderboard.csv").groupby("classifier")["accuracy"].mean()
     cold = loading + sum(peer[augmenter][1] for augmenter in first)
-    row("Study", "augbench, s", "Script, s", "Ratio")
-    cases = {
-        "From cold": cold,
-        f"After adding {ADDED}": cold + peer[ADDED][1],
-        "Unchanged": cold + peer[ADDED][1],
+    theirs = pd.DataFrame([found for found, _ in peer.values()]).mean()
+    check = f"Mean accuracy {board.mean():.1%}; the script's {theirs.mean():.1%}"
+    yield Stage("A study from cold", "1,000 questions", ours[0], {"A script": cold}, check)
+    peers = {
+        "The script again": cold + peer[ADDED][1],
+        "Its new arms alone": loading + peer[ADDED][1],
     }
-    for (case, theirs), own in zip(cases.items(), ours, strict=True):
-        row(case, f"{own:.1f}", f"{theirs:.1f}", f"{theirs / own:.1f}")
-    for name, theirs in pd.DataFrame([found for found, _ in peer.values()]).mean().items():
-        row(f"Mean accuracy of {name}", f"{board[name]:.3f}", f"{theirs:.3f}")
-
-
-if __name__ == "__main__":
-    main()
+    yield Stage("One more augmenter", "1,000 questions", ours[1], peers)

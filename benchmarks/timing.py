@@ -7,6 +7,7 @@ import time
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
@@ -14,11 +15,24 @@ import pandas as pd
 
 from augbench.corpus.labels import class_numbers
 from augbench.corpus.rows import read_rows
+from augbench.engines.hardware import fast_precision
 from augbench.storage import paths
 from augbench.storage.downloads.assembly import table_of
 from augbench.storage.downloads.catalog import catalog
 from augbench.storage.downloads.gensim_environment import gensim_python
 from augbench.study.schema import Dataset
+
+
+class Stage(NamedTuple):
+    """A row of the table in stages.py."""
+
+    name: str
+    given: str
+    seconds: float
+    #: Each peer's seconds for the same work, the ordinary peer's first.
+    peers: dict[str, float]
+    #: How the results compare.
+    check: str = ""
 
 
 def rows_of(dataset: str, part: str = "path"):
@@ -73,6 +87,19 @@ def timed(work, repeats: int = 1):
         result = work()
         seconds.append(time.perf_counter() - started)
     return result, min(seconds)
+
+
+def in_turns(*works, rounds: int = 3):
+    """Each one's result and shortest time. They alternate, as a shared machine's speed drifts."""
+    runs = [list(map(timed, works)) for _ in range(rounds)]
+    return [min(own, key=lambda run: run[1]) for own in zip(*runs, strict=True)]
+
+
+def halved_if_faster():
+    """A peer's bfloat16, where the CPU has instructions for it."""
+    import torch
+
+    return torch.autocast("cpu", torch.bfloat16, fast_precision("cpu", int8=False) == "bfloat16")
 
 
 def cosines(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:

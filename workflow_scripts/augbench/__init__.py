@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from augbench.transforms.augmenters.base import Rejected
     from augbench.transforms.augmenters.plugin import Plugin
 
-__version__ = "0.6.0"
+__version__ = "0.6.1"
 __all__ = ["Plugin", "Rejected", "TextClassifier", "UserError", "augment", "load", "run"]
 _MODULES = {
     "Plugin": "transforms.augmenters.plugin",

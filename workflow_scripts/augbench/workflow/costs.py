@@ -1,4 +1,4 @@
-"""What a job takes in time and memory, roughly. On the AVX2 CPU of docs/performance.md."""
+"""What a job takes in time and memory, roughly. On the CPU of docs/performance.md."""
 
 from typing import NamedTuple
 
