@@ -16,7 +16,7 @@ BZIP2_HEADER = b"BZh9"
 
 
 def members(
-    archive: Path, wanted: Collection[str], shortcuts: Sequence[tuple[int, int]] | None
+    archive: Path, wanted: Collection[str], shortcuts: Sequence[tuple[int, int]]
 ) -> Members:
     """The wanted members' names and contents. See `CondaPackage.shortcuts`."""
     if archive.suffix == ".zip":

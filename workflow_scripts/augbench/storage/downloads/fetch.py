@@ -125,7 +125,8 @@ def _take(name: str, source: Source, scratch: Path) -> None:
         if (shared.url, shared.conda) == (source.url, source.conda)
         for file in _missing(other)
     }
-    for member, unpacked in members(archive, wanted, source.conda and source.conda.shortcuts):
+    shortcuts = source.conda.shortcuts if source.conda else ()
+    for member, unpacked in members(archive, wanted, shortcuts):
         _keep(*wanted[member], unpacked)
 
 
