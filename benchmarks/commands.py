@@ -44,7 +44,7 @@ def stages():
             pd.DataFrame({"text": both[::2]}).to_csv("a.csv", index=False)
             pd.DataFrame({"text": both[1::2]}).to_csv("b.csv", index=False)
             for command, (peer, script) in commands.items():
-                own = partial(python, "-m", "augbench", *command, "--out", "out.csv")
+                own = partial(python, "-m", "augbench", *command, "--out", "out.csv", "--force")
                 (_, ours), (_, theirs) = in_turns(own, partial(python, "-c", script), rounds=2)
                 size = f"{len(both) // 2:,} {given}"
                 yield Stage(f"`augbench {command[0]}`", size, ours, {peer: theirs})
